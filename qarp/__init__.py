@@ -1,0 +1,42 @@
+"""Find, train and run the smallest quantum circuit that classifies a table well."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that `import qarp` costs milliseconds.
+_HOMES = {
+    "Ansatz": "qarp.hookspecs",
+    "AutoCircuitClassifier": "qarp.estimators.auto",
+    "Backend": "qarp.backends.base",
+    "BackendError": "qarp.support.errors",
+    "BackendKind": "qarp.hookspecs",
+    "CircuitClassifier": "qarp.estimators.classifier",
+    "Embedding": "qarp.hookspecs",
+    "Estimates": "qarp.backends.base",
+    "InputError": "qarp.support.errors",
+    "MeasureSet": "qarp.hookspecs",
+    "MetaLearner": "qarp.hookspecs",
+    "QarpError": "qarp.support.errors",
+    "hookimpl": "qarp.hookspecs",
+    "load": "qarp.estimators.classifier",
+    "load_table": "qarp.data.table",
+    "measure": "qarp.measures.profile",
+    "noise": "qarp.meta.noise",
+    "recommend": "qarp.meta.recommend",
+    "reproduce": "qarp.paper.reproduce",
+    "sweep": "qarp.meta.sweep",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qarp' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

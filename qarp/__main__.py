@@ -1,0 +1,3 @@
+from qarp.cli import main
+
+main()

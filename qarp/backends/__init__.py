@@ -1,0 +1,1 @@
+"""A Program, weights and rows to expectation values."""

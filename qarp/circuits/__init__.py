@@ -1,0 +1,1 @@
+"""Ansätze and embeddings to a Program."""

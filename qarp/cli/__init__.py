@@ -1,0 +1,44 @@
+"""The `qarp` command."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import click
+
+from qarp import __version__
+from qarp.cli import commands, terminal
+from qarp.support.errors import QarpError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="qarp")
+def qarp() -> None:
+    """Find, train and run the smallest quantum circuit that classifies your table well."""
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    qarp.add_command(import_module(f"{commands.__name__}.{_module.name}").command)
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        with terminal.session():
+            return qarp.main(arguments, prog_name="qarp", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        terminal.error(error.format_message())
+        return error.exit_code
+    except QarpError as error:
+        terminal.error(str(error))
+        return error.exit_status
+    except (click.Abort, KeyboardInterrupt):
+        terminal.error("interrupted")
+        return 130
+
+
+def main() -> None:
+    sys.exit(run())

@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def comma_separated(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    """A callback that lets a repeatable option also take `a,b,c`."""
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+class OutputPath(click.Path):
+    """A file to write, checked before the work starts so that none is lost."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, writable=True, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if not Path(value).absolute().parent.is_dir():
+            self.fail(f"the folder of {value} doesn't exist", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+def _use_config(context: click.Context, option: click.Parameter, path: str | None) -> None:
+    if path is not None:
+        os.environ["QARP_CONFIG"] = path
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Seed for all chance."
+)
+config = click.option(
+    "--config", metavar="FILE", callback=_use_config, expose_value=False, help="Another backends.yaml."
+)
+backend = click.option("--backend", metavar="NAME", help="A profile from backends.yaml.")
+dry_run = click.option("--dry-run", is_flag=True, help="Show what would go to a remote device, and stop.")
+report = click.option("--report", type=OutputPath(), metavar="F.html", help="Write a self-contained report.")
+target = click.option("--target", metavar="COLUMN", help="The label column: a name, or a position from 0.")
+drop = click.option(
+    "--drop", metavar="COLUMNS", multiple=True, help="Columns to leave out; repeat or use commas."
+)
+
+
+def data(command: Command) -> Command:
+    """DATA, --target and --drop."""
+    return click.argument("data")(target(drop(command)))

@@ -1,0 +1,101 @@
+"""Everything that the command line prints. Users' text is shown as text, never as markup or escapes."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from qarp.support import progress
+
+_SECONDS_BETWEEN_LINES = 5.0
+
+
+def plain(text: object) -> str:
+    """`text` on one line, with control characters spelled out."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+
+
+def say(text: object = "") -> None:
+    print(plain(text))
+
+
+def say_block(text: str) -> None:
+    for line in text.splitlines():
+        say(line)
+
+
+def error(text: str) -> None:
+    print(f"error: {plain(' '.join(text.splitlines()))}", file=sys.stderr)
+
+
+def emit_json(document: Any) -> None:
+    """The one JSON document of a `--json` run. NumPy values become plain ones."""
+    print(json.dumps(document, indent=2, allow_nan=False, default=lambda value: value.tolist()))
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    """Print a table. Floats get three decimals, and None a dash."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: object) -> Text:
+        return Text("-" if value is None else f"{value:.3f}" if isinstance(value, float) else plain(value))
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        grid.add_column(cell(header), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(cell, row))
+    console = Console(width=None if sys.stdout.isatty() else 200)
+    if title:
+        console.print(Text(f"\n{plain(title)}", style="bold"))
+    console.print(grid)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(plain(record.getMessage()), file=sys.stderr)
+
+
+@contextmanager
+def _bar(label: str, total: int) -> Iterator[progress.Advance]:
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
+    columns = (TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:])
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(plain(label), total=total)
+        yield lambda done: bar.advance(task, done)
+
+
+@contextmanager
+def _lines(label: str, total: int) -> Iterator[progress.Advance]:
+    """Progress for a log file: a line now and then, and none for quick work."""
+    finished, last = 0, time.monotonic()
+
+    def advance(done: int) -> None:
+        nonlocal finished, last
+        finished += done
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            print(f"{plain(label)}: {finished:,} of {total:,}", file=sys.stderr)
+
+    yield advance
+
+
+@contextmanager
+def session() -> Iterator[None]:
+    """Send notes and progress to stderr while a command runs."""
+    handler = _Notes()
+    progress.log.addHandler(handler)
+    progress.log.setLevel(logging.INFO)
+    progress.show_with(_bar if sys.stderr.isatty() else _lines)
+    try:
+        yield
+    finally:
+        progress.log.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Files to a validated table to features."""

@@ -1,0 +1,120 @@
+"""An array or a DataFrame as one float matrix: numbers as they are, categories as codes, gaps as NaN."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qarp.support import limits
+from qarp.support.errors import InputError
+
+UNSEEN = -1.0
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of a table. `levels` holds each text column's categories, and None for a numeric one."""
+
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...] | None, ...]
+    named: bool
+
+    @classmethod
+    def read(cls, X: Any) -> tuple["Schema", np.ndarray]:
+        """The schema of `X`, and its values."""
+        table = _as_table(X)
+        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        names = tuple(X.columns) if named else tuple(f"x{i}" for i in range(table.shape[1]))
+        if len(set(names)) < len(names):
+            raise InputError(f"two columns are both named {X.columns[X.columns.duplicated()][0]!r}")
+        if isinstance(table, np.ndarray):
+            schema = cls(names, (None,) * len(names), named)
+        else:
+            schema = cls(names, tuple(_levels(column) for _, column in table.items()), named)
+        return schema, schema._convert(table)
+
+    @property
+    def categorical(self) -> np.ndarray:
+        return np.array([levels is not None for levels in self.levels])
+
+    def values(self, X: Any) -> np.ndarray:
+        """The values of new rows. Named columns are matched by name, and others by position."""
+        if self.named and isinstance(X, pd.DataFrame) and not pd.api.types.is_integer_dtype(X.columns):
+            if missing := [name for name in self.names if name not in X.columns]:
+                more = f" and {len(missing) - 8:,} more" if len(missing) > 8 else ""
+                raise InputError(f"missing columns: {', '.join(map(repr, missing[:8]))}{more}")
+            X = X[list(self.names)]
+        table = _as_table(X)
+        if table.shape[1] != len(self.names):
+            raise InputError(
+                f"X has {table.shape[1]} features, but the model is expecting {len(self.names)} features as input"
+            )
+        return self._convert(table)
+
+    def _convert(self, table: np.ndarray | pd.DataFrame) -> np.ndarray:
+        if isinstance(table, np.ndarray) and not any(self.levels):
+            values = table.astype(np.float64, copy=False)
+        else:
+            values = np.empty(table.shape, order="F")
+            for i, (_, column) in enumerate(pd.DataFrame(table).items()):
+                levels = self.levels[i]
+                values[:, i] = _numbers(column, self.names[i]) if levels is None else _codes(column, levels)
+        if np.isinf(values).any():
+            row, position = np.argwhere(np.isinf(values))[0]
+            raise InputError(f"column {self.names[position]!r} contains infinity, first in row {row + 1:,}")
+        return values
+
+
+def _as_table(X: Any) -> np.ndarray | pd.DataFrame:
+    """A numeric array where `X` is all numbers, and otherwise a DataFrame."""
+    if hasattr(X, "toarray"):
+        raise InputError("sparse input isn't supported; pass X.toarray()")
+    if not isinstance(X, pd.DataFrame):
+        try:
+            array = np.asarray(X)
+        except ValueError as error:
+            raise InputError("the rows of X differ in length") from error
+        X = np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
+    if X.ndim != 2:
+        raise InputError(f"X must be 2D, (rows, columns), but its shape is {X.shape}. Reshape your data")
+    if 0 in X.shape:
+        what = "sample(s)" if len(X) == 0 else "feature(s)"
+        raise InputError(f"X has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
+    limits.check("rows", X.shape[0], limits.ROWS)
+    limits.check("columns", X.shape[1], limits.COLUMNS)
+    limits.check("cells", X.shape[0] * X.shape[1], limits.CELLS)
+    dtypes = set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
+    if any(dtype.kind == "c" for dtype in dtypes):
+        raise InputError("Complex data not supported")
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        return np.asarray(X, dtype=np.float64)
+    return pd.DataFrame(X)
+
+
+def _as_text(value: object) -> str:
+    # pandas turns a column of whole numbers into floats when it has a gap, and 1.0 must still match "1".
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def _levels(column: pd.Series) -> tuple[str, ...] | None:
+    if column.dtype.kind in "biufmM":
+        return None
+    distinct = column.dropna().unique()
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        if not pd.isna(pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")).any():
+            return None
+    return tuple(sorted({_as_text(value) for value in distinct})) or None
+
+
+def _codes(column: pd.Series, levels: tuple[str, ...]) -> np.ndarray:
+    codes, distinct = pd.factorize(column)
+    positions = {level: float(i) for i, level in enumerate(levels)}
+    return np.array([*(positions.get(_as_text(value), UNSEEN) for value in distinct), np.nan])[codes]
+
+
+def _numbers(column: pd.Series, name: str) -> np.ndarray:
+    numbers = pd.to_numeric(column, errors="coerce").where(column.notna())
+    if (stray := numbers.isna() & column.notna()).any():
+        raise InputError(f"column {name!r} should hold numbers, but has {str(column[stray].iloc[0])!r}")
+    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -1,0 +1,1 @@
+"""The knowledge base, meta-learners, the race and their evaluation."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, files, progress, threads and compilation."""

@@ -1,0 +1,33 @@
+"""Notes and progress. The library stays quiet apart from logging; the command line installs a display."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+Advance = Callable[[int], None]
+Display = Callable[[str, int], AbstractContextManager[Advance]]
+
+log = logging.getLogger("qarp")
+
+
+def note(text: str) -> None:
+    """Tell the user something that they should know. It goes to stderr unless logging is set up."""
+    log.warning("%s", text)
+
+
+@contextmanager
+def _silent(label: str, total: int) -> Iterator[Advance]:
+    yield lambda done: None
+
+
+_display: Display = _silent
+
+
+def show_with(display: Display) -> None:
+    global _display
+    _display = display
+
+
+def track(label: str, total: int) -> AbstractContextManager[Advance]:
+    """A progress bar: `with track("Training", 10) as advance: ...; advance(1)`."""
+    return _display(label, total)

@@ -1,0 +1,1 @@
+"""The loss, the optimiser, gradients and training protocols."""
