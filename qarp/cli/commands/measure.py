@@ -1,0 +1,34 @@
+"""`qarp measure`."""
+
+import click
+
+from qarp.cli import loading, options, terminal
+from qarp.measures.glossary import GLOSSARY
+
+
+@click.command("measure")
+@options.data
+@click.option(
+    "--measures",
+    metavar="SET",
+    multiple=True,
+    default=["default"],
+    show_default=True,
+    callback=options.comma_separated,
+    help="A measure set: default, problexity or a plugin's; repeat or use commas.",
+)
+@options.seed
+@options.as_json
+def command(
+    data: str, target: str | None, drop: tuple[str, ...], measures: list[str], seed: int, as_json: bool
+) -> None:
+    """Show how hard a table is to classify, in 22 measures."""
+    from qarp.measures.profile import measure
+
+    table = loading.load(data, target, drop, seed, as_json)
+    profile = measure(table.X, table.y, measures, seed)
+    if as_json:
+        terminal.emit_json({"dataset": table.summary(), "measures": profile, "rows_used": profile.rows_used})
+        return
+    rows = [(name, f"{value:.4f}", *GLOSSARY.get(name, (None, None))) for name, value in profile.items()]
+    terminal.table(("Measure", "Value", "Group", "Meaning (higher is harder)"), rows, "Complexity profile")

@@ -1,0 +1,113 @@
+"""A table's complexity profile: its measures by name."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from qarp import registry
+from qarp.data.encoding import Encoder
+from qarp.data.labels import encode_labels
+from qarp.data.schema import Schema
+from qarp.hookspecs import MeasureSet
+from qarp.measures import sets
+from qarp.measures.sample import canonical_sample
+from qarp.measures.size import balance
+from qarp.support import limits
+from qarp.support.errors import InputError, QarpError
+from qarp.support.progress import note
+
+MOST_ROWS = 5_000
+
+
+class Profile(dict[str, float]):
+    """Measures by name, taken on `rows_used` of the table's `rows`."""
+
+    def __init__(self, measures: Mapping[str, float], rows: int, rows_used: int) -> None:
+        super().__init__(measures)
+        self.rows = rows
+        self.rows_used = rows_used
+
+
+def measure(X: Any, y: Any, measures: str | Sequence[str] = "default", random_state: int = 0) -> Profile:
+    """The complexity profile of a table `X` of shape (rows, columns) with labels `y`.
+
+    `measures` names a measure set, or several. A measure whose name an earlier set has taken is called
+    `set.name`. Text columns and gaps are allowed. Above 5,000 rows a stratified sample is measured.
+
+    >>> round(measure([[0], [1], [3], [5]], ["a", "a", "b", "b"])["N2"], 4)
+    0.3529
+    """
+    schema, values = Schema.read(X)
+    _, codes = encode_labels(y, len(values))
+    return profile(values, schema.categorical, codes, measures, random_state)
+
+
+def profile(
+    values: np.ndarray,
+    categorical: np.ndarray,
+    y_codes: np.ndarray,
+    measures: str | Sequence[str] = "default",
+    seed: int = 0,
+) -> Profile:
+    """`measure`, for the output of `Schema.read` and `encode_labels`."""
+    seed = limits.whole_number("the seed", seed, 2**32 - 1, least=0)
+    names = [measures] if isinstance(measures, str) else list(dict.fromkeys(measures))
+    if not names:
+        raise InputError("name at least one measure set")
+    chosen = [registry.measure_sets[name] for name in names]
+    counts = np.bincount(y_codes)
+    counts = np.sort(counts[counts > 0])
+    if len(counts) < 2:
+        raise InputError("the target has only one class; at least two are needed")
+
+    rows, y = canonical_sample(values, y_codes, MOST_ROWS, seed)
+    if len(rows) < len(values):
+        note(f"Measuring a stratified sample of {len(rows):,} of the {len(values):,} rows.")
+    X = _features(values[rows], categorical)
+    found: dict[str, float] = {}
+    for measure_set in chosen:
+        # Each set but the last gets copies, in case it writes to them.
+        table = (X, y) if measure_set is chosen[-1] else (X.copy(), y.copy())
+        computed = _run(measure_set, *table, seed)
+        if len(rows) < len(values):
+            computed |= _for_whole_table(measure_set.name, computed, len(rows), counts)
+        for name, value in computed.items():
+            found[f"{measure_set.name}.{name}" if name in found else name] = value
+    return Profile(found, len(values), len(rows))
+
+
+def _features(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+    if not categorical.any() and not np.isnan(values).any():
+        return np.ascontiguousarray(values)
+    # The median of values near the largest float can overflow.
+    with np.errstate(over="ignore", invalid="ignore"):
+        features = Encoder.fit(values, categorical).transform(values)
+    return np.ascontiguousarray(np.nan_to_num(features, copy=False))
+
+
+def _run(measure_set: MeasureSet, X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
+    culprit = f"the measure set {measure_set.name!r} ({registry.measure_sets.origin(measure_set.name)})"
+    try:
+        computed = measure_set.compute(X, y, seed)
+        if not isinstance(computed, Mapping) or not computed:
+            raise TypeError("it must return numbers by name")
+        numbers = {str(name): float(value) for name, value in computed.items()}
+    except Exception as error:
+        if isinstance(error, QarpError) and measure_set.name in (sets.DEFAULT, sets.PROBLEXITY):
+            raise
+        raise InputError(f"{culprit} failed: {type(error).__name__}: {error}") from error
+    if broken := [name for name, value in numbers.items() if not math.isfinite(value)]:
+        raise InputError(f"{culprit} gave no finite value for {', '.join(broken)}")
+    return numbers
+
+
+def _for_whole_table(
+    name: str, sampled: dict[str, float], rows_used: int, counts: np.ndarray
+) -> dict[str, float]:
+    """The built-in measures that a sample would misstate."""
+    if name not in (sets.DEFAULT, sets.PROBLEXITY):
+        return {}
+    per_row = {key: sampled[key] * rows_used / int(counts.sum()) for key in ("T2", "T3")}
+    return per_row | balance(counts) if name == sets.DEFAULT else per_row
