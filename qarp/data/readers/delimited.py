@@ -1,0 +1,199 @@
+"""CSV and its relatives. The first rows show the dialect, and Arrow reads the rest."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from qarp.data.readers.header import Row, find_header, is_comment, ragged, usual_width
+from qarp.data.readers.sheet import Columns, Sheet, check_size, column_names
+from qarp.data.readers.source import BLOCK_BYTES, blocks, head, stream_from
+from qarp.data.spelling import GAPS, decimal_mark, is_word
+from qarp.support import limits
+from qarp.support.errors import InputError
+
+SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the first: commas also turn up inside numbers
+SPACES = " "
+_SAMPLE_LINES = 200
+_LONGEST_LINE = 8_000_000
+_SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
+
+
+def read_delimited(
+    file: pa.NativeFile, known: Collection[str], separator: str | None = None, header: Row | None = None
+) -> Sheet:
+    """Read UTF-8 text. The separator and the header are worked out unless they are given."""
+    lines = _first_lines(file)
+    separator = separator or _find_separator(lines)
+    if separator == SPACES:
+        return read_delimited(_with_tabs(file), known, "\t")
+    if any(f'{separator} "' in line for line in lines):
+        # Arrow would take a quote after a space as part of the cell.
+        file = as_csv(csv.reader(text_lines(file), delimiter=separator, skipinitialspace=True), separator)
+        lines = _first_lines(file)
+    rows, line_ends = _split(lines, separator)
+    header, start = (header, 0) if header else find_header(rows, known)
+    names = column_names(header or [""] * usual_width(rows))
+    sample = [row for row in rows[start:] if len(row) == len(names)]
+    offset = len("".join(lines[: line_ends[start - 1] if start else 0]).encode())
+    if not any(len(row) == len(names) or any(row) for row in rows[start:]):
+        raise InputError("there is a header, but no rows")
+    _check_length(file, len(names))
+    decimal = decimal_mark(islice((cell for row in sample for cell in row[:200]), 2000))
+    body = _Body(file, offset, separator, names, sample[:20], decimal)
+    filled = [
+        i for i, cells in enumerate(zip(header or [""] * len(names), *sample, strict=True)) if any(cells)
+    ]
+    titles = sum(map(any, rows[: max(0, start - bool(header))]))
+    notes = [f"Skipped {titles} line{'s' * (titles > 1)} above the table."] if titles else []
+    padding = len(names) - 1 - max(filled, default=len(names) - 1)
+    return Sheet(names, body.read, bool(header), decimal, padding, notes=tuple(notes))
+
+
+def as_csv(rows: Iterable[Iterable[object]], separator: str = ",") -> pa.NativeFile:
+    """Rows that another reader has split, in the form that this one takes."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return pa.BufferReader(text.getvalue().encode())
+
+
+def text_lines(file: pa.NativeFile) -> Iterator[str]:
+    return io.TextIOWrapper(stream_from(file, 0), encoding="utf-8")
+
+
+def _first_lines(file: pa.NativeFile) -> list[str]:
+    size = 1 << 16
+    while size < min(file.size(), _LONGEST_LINE) and len(head(file, size).splitlines()) < 20:
+        size *= 4
+    lines = head(file, size).splitlines(keepends=True)
+    if size < file.size():
+        lines.pop()
+        if not lines:
+            raise InputError(f"this isn't a table: its first line is longer than {_LONGEST_LINE:,} bytes")
+    if any(re.search(rb"[\x00-\x08]", line[:1000]) for line in lines[:_SAMPLE_LINES]):
+        raise InputError("this isn't a table: it holds binary data")
+    if not any(line.strip() for line in lines):
+        raise InputError("the file is empty")
+    return [line.decode() for line in lines[:_SAMPLE_LINES]]
+
+
+def _split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
+    """The rows, and the number of lines read by the end of each."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, line_ends = [], []
+    with suppress(csv.Error):  # a wrong separator can make a cell too long for the csv module
+        for row in reader:
+            rows.append([cell.strip() for cell in row])
+            line_ends.append(reader.line_num)
+    return rows, line_ends
+
+
+def _spaced_cells(line: str) -> Row:
+    if '"' not in line:
+        return line.split()
+    return [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The separator that cuts the most rows into the same number of cells."""
+    lines = [line for line in lines if line.strip(" \r\n") and not is_comment([line])] or lines
+
+    def agreement(rows: list[Row]) -> float:
+        width = usual_width(rows)
+        return sum(len(row) == width for row in rows) / len(rows) if width > 1 else 0
+
+    text = "".join(lines)
+    scores = {mark: agreement(_split(lines, mark)[0]) if mark in text else 0 for mark in SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] < 0.5 or (best == "\t" and scores[best] < 1):
+        spaced = agreement([_spaced_cells(line) for line in lines])
+        if spaced > max(scores[best], 0.5):
+            return SPACES
+    return best if scores[best] else ","
+
+
+def _with_tabs(file: pa.NativeFile) -> pa.NativeFile:
+    data = bytearray()
+    for line in text_lines(file):
+        data += "\t".join(_spaced_cells(line)).encode() + b"\n"
+    return pa.BufferReader(data)
+
+
+def _check_length(file: pa.NativeFile, width: int) -> None:
+    """Count lines before parsing them, unless the file is too small to pass a limit."""
+    if file.size() > min(limits.ROWS * width, limits.CELLS):
+        sampled = head(file, BLOCK_BYTES).count(b"\n") * file.size() / min(BLOCK_BYTES, file.size())
+        if 2 * sampled > min(limits.ROWS, limits.CELLS / width):
+            check_size(sum(block.count(b"\n") for block in blocks(file)) - 1, width)
+
+
+@dataclass(frozen=True)
+class _Body:
+    file: pa.NativeFile
+    offset: int
+    separator: str
+    names: tuple[str, ...]
+    sample: list[Row]
+    decimal: str | None
+
+    def read(self, wanted: Sequence[str], verbatim: Collection[str]) -> Columns:
+        numeric = self._plainly_numeric() - set(verbatim)
+        text = {name: pa.string() for name in wanted if name not in numeric}
+        try:
+            table = self._parse(wanted, dict.fromkeys(wanted, pa.float64()) | text, None)
+        except pa.ArrowInvalid:
+            table = self._parse_untidy(wanted, text)
+        check_size(table.num_rows, len(self.names))
+        return dict(zip(wanted, table.columns, strict=True))
+
+    def _plainly_numeric(self) -> set[str]:
+        plain = re.compile(rf"-?[0-9]*[{self.decimal or '.'}]?[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
+        columns = zip(self.names, *self.sample, strict=True)
+        return {
+            name
+            for name, *cells in columns
+            if any(map(plain, cells)) and all(cell in GAPS or plain(cell) for cell in cells)
+        }
+
+    def _parse_untidy(self, wanted: Sequence[str], types: dict[str, pa.DataType]) -> pa.Table:
+        """Let columns with stray words become text, and pass over lines that aren't meant as rows."""
+        faults = []
+
+        def on_odd_row(row: arrow_csv.InvalidRow) -> str:
+            text = row.text.strip(f" \t\x1a{self.separator}")
+            remark = row.actual_columns == 1 and " " in text and is_word(text.split()[0])
+            if not text or is_comment([text]) or (remark and len(self.names) > 2):
+                return "skip"
+            faults.append(ragged(row.actual_columns, row.expected_columns, row.text))
+            return "error"
+
+        try:
+            return self._parse(wanted, types, on_odd_row)
+        except pa.ArrowInvalid as error:
+            if faults:
+                raise faults[0] from error
+            raise
+
+    def _parse(self, wanted: Sequence[str], types: dict[str, pa.DataType], on_odd_row: object) -> pa.Table:
+        # Each block makes an array per column, so a wide table needs large blocks.
+        block = min(max(BLOCK_BYTES, len(self.names) << 14), 16 * BLOCK_BYTES)
+        threads = on_odd_row is None and self.file.size() > block
+        return arrow_csv.read_csv(
+            stream_from(self.file, self.offset),
+            arrow_csv.ReadOptions(column_names=self.names, block_size=block, use_threads=threads),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_odd_row
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                include_columns=wanted,
+                null_values=GAPS,
+                decimal_point=self.decimal or ".",
+            ),
+        )

@@ -1,0 +1,56 @@
+"""Workbooks: .xlsx, .xls and .ods."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection
+from dataclasses import replace
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from qarp.data.readers.delimited import as_csv, read_delimited
+from qarp.data.readers.sheet import Sheet, check_size
+from qarp.data.readers.source import head
+from qarp.support import limits
+from qarp.support.errors import InputError
+
+
+def read_excel(file: pa.NativeFile, known: Collection[str]) -> Sheet:
+    """The first sheet that holds a table, so that a cover sheet is passed over."""
+    data = head(file, file.size())
+    try:
+        if data.startswith(b"PK"):
+            _check_archive(zipfile.ZipFile(io.BytesIO(data)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        chosen = next((s for s in sheets if s.width > 1 and s.height > 1), None) or max(
+            sheets, key=lambda s: s.height
+        )
+        check_size(chosen.height, chosen.width)
+        rows = as_csv(map(_as_shown, row) for row in chosen.to_python())
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"the workbook is damaged or locked ({error})") from error
+    sheet = read_delimited(rows, known, ",")
+    notes = (f"Read the sheet {chosen.name!r}, one of {len(sheets)}.",) if len(sheets) > 1 else ()
+    return replace(sheet, notes=notes + sheet.notes)
+
+
+def _check_archive(archive: zipfile.ZipFile) -> None:
+    members = archive.infolist()
+    limits.check("bytes once unpacked", sum(member.file_size for member in members), limits.FILE_BYTES)
+    if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
+        raise InputError("this is a zip archive and not a workbook; unpack it first")
+    for member in members:
+        if member.filename.startswith("xl/worksheets/"):
+            # One stray cell in the far corner makes the reader allocate the whole rectangle.
+            extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', archive.open(member).read(4096))
+            if extent:
+                columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(extent[1])))
+                check_size(int(extent[2]), columns)
+
+
+def _as_shown(cell: object) -> object:
+    """A workbook stores 1 as 1.0."""
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

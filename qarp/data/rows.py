@@ -1,0 +1,72 @@
+"""New rows for a fitted model."""
+
+import os
+from collections.abc import Sequence
+
+import pandas as pd
+
+from qarp.data import spelling
+from qarp.data.columns import Column, Text, as_frame, read_feature
+from qarp.data.readers import open_sheet
+from qarp.data.readers.sheet import Sheet, name_at
+from qarp.data.roles import TARGET_NAMES, listed
+from qarp.data.schema import Schema
+from qarp.support.errors import InputError
+from qarp.support.progress import note
+
+
+def load_rows(
+    source: str | os.PathLike[str],
+    schema: Schema,
+    *,
+    target: str | None,
+    layout: Sequence[str] | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Every row of `source`, in order, with exactly the schema's columns and types.
+
+    `layout` is `Table.layout` of the training file, by which a file with no header is matched.
+    """
+    layout = list(layout or [*schema.names, target or "target"])
+    with open_sheet(os.fspath(source), [*layout, *TARGET_NAMES], seed) as sheet:
+        found = _match(sheet, schema, target, layout)
+        text = [name for name, levels in zip(found, schema.levels, strict=True) if levels]
+        cells = sheet.read(found, text)
+        columns: dict[str, Column] = {}
+        for name, in_file, levels in zip(schema.names, found, schema.levels, strict=True):
+            if levels:
+                gaps = tuple(gap for gap in spelling.GAPS if gap not in levels)
+                columns[name] = Text.of(cells.pop(in_file)).categories(gaps)
+                continue
+            columns[name], remark = read_feature(name, cells.pop(in_file), sheet.decimal, numeric=True)
+            if remark:
+                note(remark)
+        return as_frame(columns)
+
+
+def _match(sheet: Sheet, schema: Schema, target: str | None, layout: list[str]) -> list[str]:
+    """The sheet's name for each of the schema's columns."""
+    exact = set(sheet.names)
+    alike = {_loosely(name): name for name in sheet.names}
+    found = [name if name in exact else alike.get(_loosely(name), "") for name in schema.names]
+    if sheet.has_header and all(found) and len(set(found)) == len(found):
+        return found
+    trained_without_names = all(name in (name_at(i), target) for i, name in enumerate(layout))
+    if sheet.has_header and schema.named and (any(found) or not trained_without_names):
+        raise InputError(
+            f"missing columns: {listed([n for n, f in zip(schema.names, found, strict=True) if not f] or schema.names)}"
+        )
+    unlabelled = [name for name in layout if name != target]
+    for width in range(len(sheet.names), len(sheet.names) - sheet.padding - 1, -1):
+        for order in (layout, unlabelled, schema.names):
+            if len(order) == width:
+                by_position = dict(zip(order, sheet.names, strict=False))
+                return [by_position[name] for name in schema.names]
+    raise InputError(
+        f"columns are matched by position here, so {len(unlabelled):,} are needed, or {len(layout):,} with "
+        f"the target, but there are {len(sheet.names):,}; the model uses {listed(schema.names)}"
+    )
+
+
+def _loosely(name: str) -> str:
+    return " ".join(name.casefold().split())
