@@ -1,0 +1,55 @@
+"""The built-in embeddings."""
+
+from itertools import pairwise
+from math import pi, sqrt
+from typing import Any
+
+from qarp.circuits.frontend import qml
+from qarp.hookspecs import Embedding, hookimpl
+
+Wires = list[int]
+
+
+def amplitude(features: Any, wires: Wires) -> None:
+    qml.AmplitudeEmbedding(features, wires=wires, normalize=True)
+
+
+def lifted(features: Any, wires: Wires) -> None:
+    """A constant first amplitude keeps the row's sign and length, which normalising would lose."""
+    padding = [0.0] * (2 ** len(wires) - 1 - len(features))
+    qml.AmplitudeEmbedding([sqrt(len(features)), *features, *padding], wires=wires, normalize=True)
+
+
+def angle(features: Any, wires: Wires) -> None:
+    """A column a wire, centred on the equator. Spare wires take the columns again."""
+    for wire in wires:
+        qml.RY(pi / 2 + 0.6 * features[wire % len(features)], wires=wire)
+
+
+def reupload(features: Any, weights: Any, wires: Wires) -> None:
+    """Each column turns one wire, by its value times a trained weight. Spare wires take the columns again."""
+    for position, weight in enumerate(weights):
+        qml.RY(weight * features[position % len(features)], wires=wires[position % len(wires)])
+
+
+def zz(features: Any, wires: Wires) -> None:
+    """The IQP form: a phase for each column, and one for the product of each pair of neighbours."""
+    values = [0.6 * features[wire % len(features)] for wire in wires]
+    for wire in wires:
+        qml.Hadamard(wires=wire)
+        qml.RZ(values[wire], wires=wire)
+    for a, b in pairwise(wires):
+        qml.CNOT(wires=(a, b))
+        qml.RZ(values[a] * values[b], wires=b)
+        qml.CNOT(wires=(a, b))
+
+
+@hookimpl
+def qarp_embeddings() -> list[Embedding]:
+    return [
+        Embedding("amplitude", amplitude, lambda n: 2**n, pad=True, scaling="none"),
+        Embedding("lifted", lifted, lambda n: 2**n - 1),
+        Embedding("angle", angle),
+        Embedding("reupload", reupload, None, shape=lambda n, columns: (max(n, columns),), repeat=True),
+        Embedding("zz", zz),
+    ]
