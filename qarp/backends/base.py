@@ -1,0 +1,102 @@
+"""The backend contract."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
+
+import numpy as np
+
+from qarp.circuits.elementary import Elementary, GateCounts
+from qarp.circuits.program import Circuit
+from qarp.support import limits
+from qarp.support.errors import InputError
+
+PullBack = Callable[[np.ndarray], np.ndarray]
+"""Takes a number for each expectation value, and returns the gradient of their weighted sum."""
+
+
+class Estimates(NamedTuple):
+    """Expectation values and their standard errors, which are 0 where there are no shots."""
+
+    values: np.ndarray
+    errors: np.ndarray
+
+    @classmethod
+    def exact(cls, values: np.ndarray) -> "Estimates":
+        return cls(values, np.zeros_like(values))
+
+    @classmethod
+    def sampled(cls, values: np.ndarray, shots: int) -> "Estimates":
+        """For `values` that are each the mean of `shots` outcomes of +1 or -1."""
+        return cls(values, np.sqrt((1 - values**2).clip(0) / shots))
+
+
+class Workload(NamedTuple):
+    """`calls` calls of `run`, each with `rows` rows of angles."""
+
+    circuit: Elementary
+    rows: int
+    calls: int = 1
+
+
+class Backend(ABC):
+    """Runs circuits. A subclass needs only `run`; the rest are refinements.
+
+    An instance serves one run of a command or method. `name` and `seed` are set when it is looked up.
+    """
+
+    name = "custom"
+    seed = 0
+    shots: int | None = None
+    noisy = False
+    remote = False
+    max_qubits = limits.QUBITS
+    _calls = 0
+
+    @abstractmethod
+    def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
+        """The readout for each row of `angles`, whose shape is (rows, slots). A failure raises."""
+
+    def expectations(self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray) -> Estimates:
+        """The readout, shape (rows, sets), for weights (sets, weights) and rows (rows, columns)."""
+        angles = circuit.angles(weights, rows)
+        values, errors = self.run(circuit.elementary, angles.reshape(len(rows) * len(weights), -1))
+        return Estimates(values.reshape(angles.shape[:2]), errors.reshape(angles.shape[:2]))
+
+    def differentiate(
+        self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, PullBack] | None:
+        """The values of `expectations` and a way to their gradient, or None to leave it to parameter shift."""
+        return None
+
+    def reserve(self, workloads: Sequence[Workload]) -> AbstractContextManager[None]:
+        """Wraps a whole run and announces all of it, so that a paid backend can refuse before it starts."""
+        return nullcontext()
+
+    def rehearsal(self) -> "Backend":
+        """A free, local backend that behaves like this one. Recommending uses it, and so submits nothing."""
+        return self
+
+    def routed_counts(self, circuit: Elementary) -> GateCounts:
+        """The size of the circuit once it is fitted to this device's wiring and gates."""
+        return circuit.counts
+
+    def check(self) -> None:
+        """Raise a QarpError that says what is missing, unless ready to run. Contacts nothing."""
+        return
+
+    @property
+    def exact(self) -> bool:
+        return self.shots is None and not self.noisy and not self.remote
+
+    def check_fits(self, circuit: Circuit) -> None:
+        if circuit.qubits > self.max_qubits:
+            raise InputError(
+                f"the circuit needs {circuit.qubits} qubits, but {self.name} has {self.max_qubits}"
+            )
+
+    def next_seed(self) -> int:
+        """A seed for one call, hashed so that calls neither repeat nor correlate, and never 0."""
+        self._calls += 1
+        return int(np.random.SeedSequence([self.seed, self._calls]).generate_state(1)[0]) // 2 | 1

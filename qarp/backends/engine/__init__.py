@@ -1,0 +1,1 @@
+"""The native simulator: every gate as plane rotations of real amplitudes, sixteen rows at a time."""

@@ -1,0 +1,52 @@
+"""The `native` kind: qarp's own engine, exact or with shots."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from qarp.backends.base import Backend, Estimates, PullBack
+from qarp.circuits.elementary import Elementary
+from qarp.circuits.program import Circuit, Program, angles_as_features
+
+_as_program = lru_cache(maxsize=32)(angles_as_features)
+
+
+class NativeBackend(Backend):
+    name = "native"
+
+    def __init__(self, shots: int | None = None) -> None:
+        self.shots = shots
+
+    def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
+        values, errors = self.expectations(_as_program(circuit), np.empty((1, 0)), angles)
+        return Estimates(values[:, 0], errors[:, 0])
+
+    def expectations(self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray) -> Estimates:
+        from qarp.backends.engine import simulate
+
+        if isinstance(circuit, Program):
+            values = simulate.expectations(circuit, weights, rows)
+        else:
+            values = _for_untraced_circuits().expectations(circuit, weights, rows).values
+        if self.shots is None:
+            return Estimates.exact(values)
+        zeros = np.random.default_rng(self.next_seed()).binomial(self.shots, ((1 + values) / 2).clip(0, 1))
+        return Estimates.sampled(2 * zeros / self.shots - 1, self.shots)
+
+    def differentiate(
+        self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, PullBack] | None:
+        from qarp.backends.engine import simulate
+
+        if self.shots is not None:
+            return None
+        if not isinstance(circuit, Program):
+            return _for_untraced_circuits().differentiate(circuit, weights, rows)
+        values = simulate.expectations(circuit, weights, rows)
+        return values, lambda upstream: simulate.gradient(circuit, weights, rows, upstream)
+
+
+def _for_untraced_circuits() -> Backend:
+    from qarp.backends.pennylane import PennyLaneBackend
+
+    return PennyLaneBackend("default.qubit")
