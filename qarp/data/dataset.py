@@ -1,0 +1,41 @@
+"""A validated classification problem, as the layers above take it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from qarp.data.features import FeatureFitter
+from qarp.data.labels import encode_labels
+from qarp.data.schema import Schema
+from qarp.data.splits import stratified_sample
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`values` follow `schema`, and `y` holds positions in `classes`."""
+
+    schema: Schema
+    values: np.ndarray
+    classes: np.ndarray
+    y: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any, y: Any) -> "Dataset":
+        schema, values = Schema.read(X)
+        return cls(schema, values, *encode_labels(y, len(values)))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return Dataset(self.schema, self.values[rows], self.classes, self.y[rows])
+
+    def sample(self, size: int, rng: np.random.Generator) -> "Dataset":
+        return self if len(self) <= size else self.take(stratified_sample(self.y, size, rng))
+
+    @cached_property
+    def fitter(self) -> FeatureFitter:
+        """Fits features on these rows, and on no others."""
+        return FeatureFitter(self.values, self.schema.categorical, self.y)

@@ -1,0 +1,56 @@
+"""Which columns, or which principal axes, to keep when a circuit can't take them all."""
+
+import numpy as np
+
+# Shrinks each step's fit, so that near-copies of a chosen column still count for something.
+_RIDGE = 0.1
+_EXACT_PCA_SIZE = 300
+
+
+def rank_columns(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
+    """The `count` most useful columns, best first, by forward selection.
+
+    Each step takes the column that explains most of the class indicators that is still unexplained. A column's
+    own square counts too, so that one whose classes differ in spread is found.
+    """
+    rows, count = len(X), min(count, X.shape[1])
+    columns = _unit_columns(X)
+    targets = np.eye(y.max() + 1)[y] / np.sqrt(np.bincount(y).clip(rows / 50))
+    targets -= targets.mean(axis=0)
+    squares = _unit_columns(columns**2)
+    squares -= columns * np.einsum("ij,ij->j", squares, columns)
+    curvature = ((squares.T @ targets) ** 2).sum(axis=1)
+    overlap, room = columns.T @ targets, np.einsum("ij,ij->j", columns, columns) * (1 + _RIDGE)
+    factors, chosen = np.zeros((count, X.shape[1])), np.empty(count, int)
+    for step in range(count):
+        gain = (overlap**2).sum(axis=1) / room.clip(1e-9) + 0.25 * curvature
+        gain[chosen[:step]] = -1
+        best = chosen[step] = gain.argmax()
+        root = np.sqrt(max(room[best], 1e-9))
+        factors[step] = (columns[:, best] @ columns - factors[:step, best] @ factors[:step]) / root
+        overlap -= np.outer(factors[step], overlap[best] / root)
+        room -= factors[step] ** 2
+    return chosen
+
+
+def _unit_columns(X: np.ndarray) -> np.ndarray:
+    centred = X / np.abs(X).max(axis=0).clip(np.finfo(float).tiny)
+    centred -= centred.mean(axis=0)
+    norms = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+    return np.divide(centred, np.where(norms > 1e-9, norms, np.inf), out=centred)
+
+
+def principal_axes(X: np.ndarray, count: int) -> np.ndarray:
+    """Up to `count` leading axes, shape (columns, axes). Large tables use a randomised range finder."""
+    centred, count = X - X.mean(axis=0), min(count, *X.shape)
+    if X.shape[1] <= max(_EXACT_PCA_SIZE, 2 * count):
+        axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    else:
+        basis = np.random.default_rng(0).standard_normal((X.shape[1], count + 10))
+        for _ in range(3):
+            basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+        reduced = centred @ basis
+        axes = basis @ np.linalg.eigh(reduced.T @ reduced)[1][:, ::-1]
+    axes = axes[:, :count]
+    # An axis and its negative are equally valid, so fix the choice.
+    return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])

@@ -1,0 +1,33 @@
+"""The paper's score: the highest test accuracy after any step, over random 70/30 splits."""
+
+import numpy as np
+
+from qarp.backends.base import Backend
+from qarp.circuits.design import Design
+from qarp.data.dataset import Dataset
+from qarp.support.threads import cores, thread_map
+from qarp.training.fitting import fit_features
+from qarp.training.protocols import Protocol
+from qarp.training.trainer import Trainer
+
+# Below this many gate applications, handing work to another thread costs more than it saves.
+_WORTH_A_THREAD = 200
+
+
+def paper_scores(data: Dataset, design: Design, splits: int, backend: Backend, seed: int) -> np.ndarray:
+    """The score on each split. Every design sees the same splits."""
+    circuit, protocol = design.circuit(), Protocol("paper").with_settings_of(design)
+    trainer = Trainer(circuit, fit_features(data, design).transform(data.values), backend)
+    splitting, training = (np.random.default_rng([seed, stream]) for stream in range(2))
+    tested = max(round(0.3 * len(data)), 1)
+    orders = [splitting.permutation(len(data)) for _ in range(splits)]
+    runs = [protocol.begin(circuit, data.y, len(data.classes), order[tested:], training) for order in orders]
+    tests = [order[:tested] for order in orders]
+    parallel = trainer.compiled and splits * circuit.weights << circuit.qubits > _WORTH_A_THREAD
+    shares = [
+        slice(part[0], part[-1] + 1)
+        for part in np.array_split(range(splits), min(splits, cores() if parallel else 1))
+    ]
+    with backend.reserve(trainer.workloads(runs[0], tested) * splits):
+        curves = thread_map(lambda share: trainer.descend_all(runs[share], tests[share]), shares)
+    return np.concatenate(curves).max(axis=1)
