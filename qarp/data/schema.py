@@ -38,7 +38,7 @@ class Schema:
     def categorical(self) -> np.ndarray:
         return np.array([levels is not None for levels in self.levels])
 
-    def values(self, X: Any) -> np.ndarray:
+    def values(self, X: Any, model: str = "the model") -> np.ndarray:
         """The values of new rows. Named columns are matched by name, and others by position."""
         if self.named and isinstance(X, pd.DataFrame) and not pd.api.types.is_integer_dtype(X.columns):
             if missing := [name for name in self.names if name not in X.columns]:
@@ -48,7 +48,7 @@ class Schema:
         table = _as_table(X)
         if table.shape[1] != len(self.names):
             raise InputError(
-                f"X has {table.shape[1]} features, but the model is expecting {len(self.names)} features as input"
+                f"X has {table.shape[1]} features, but {model} is expecting {len(self.names)} features as input"
             )
         return self._convert(table)
 

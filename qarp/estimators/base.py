@@ -48,30 +48,33 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.fitted_
 
+    def _values(self, X: Any) -> np.ndarray:
+        return self._fitted.schema.values(X, type(self).__name__)
+
     def _backend(self, override: BackendChoice) -> Backend:
         return get_backend(self.backend if override is None else override, as_seed(self.random_state))
 
     def features(self, X: Any) -> np.ndarray:
         """The rows as the circuit is fed them, which is what the exports take. Shape (rows, columns)."""
-        return self._fitted.model.features.transform(self._fitted.schema.values(X))
+        return self._fitted.model.features.transform(self._values(X))
 
     def expectations(self, X: Any, backend: BackendChoice = None, *, return_errors: bool = False) -> Any:
         """Raw <Z> before scale and bias, shape (rows, circuits); with `return_errors`, its standard error too."""
-        estimates = self._fitted.expectations(X, self._backend(backend))
+        estimates = self._fitted.expectations(self._values(X), self._backend(backend))
         return estimates if return_errors else estimates.values
 
     def decision_function(self, X: Any, backend: BackendChoice = None) -> np.ndarray:
         """Scores of shape (rows, classes), or (rows,) in favour of the second of two classes."""
-        scores = self._fitted.scores(X, self._backend(backend))
+        scores = self._fitted.scores(self._values(X), self._backend(backend))
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict_proba(self, X: Any, backend: BackendChoice = None) -> np.ndarray:
         """The softmax of the scores, shape (rows, classes)."""
-        return probabilities(self._fitted.scores(X, self._backend(backend)))
+        return probabilities(self._fitted.scores(self._values(X), self._backend(backend)))
 
     def predict(self, X: Any, backend: BackendChoice = None) -> np.ndarray:
         """The original labels, shape (rows,)."""
-        return self._fitted.labels(self._fitted.scores(X, self._backend(backend)))
+        return self._fitted.labels(self._fitted.scores(self._values(X), self._backend(backend)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, backend: BackendChoice = None) -> float:
         """Accuracy."""
@@ -82,7 +85,7 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
     def calibrate(self, X: Any, backend: BackendChoice = None) -> Self:
         """Refit the scales and biases for a noisy backend, on up to 32 rows of `X`. It needs no labels."""
         fitted, seed = self._fitted, as_seed(self.random_state)
-        model = calibrate(fitted.model, fitted.schema.values(X), self._backend(backend), seed)
+        model = calibrate(fitted.model, self._values(X), self._backend(backend), seed)
         return self._adopt(replace(fitted, model=model))
 
     def save(self, path: PathLike) -> None:

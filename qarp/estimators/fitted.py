@@ -1,7 +1,6 @@
 """A model together with the table that it was made for. The command line uses it without scikit-learn."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -31,15 +30,14 @@ class Fitted:
     target: str | None = None
     layout: tuple[str, ...] | None = None
 
-    def expectations(self, X: Any, backend: Backend) -> Estimates:
-        values = self.schema.values(X)
+    def expectations(self, values: np.ndarray, backend: Backend) -> Estimates:
         backend.check_fits(self.model.circuit)
         with backend.reserve([self.model.workload(len(values))]):
             return self.model.expectations(values, backend)
 
-    def scores(self, X: Any, backend: Backend) -> np.ndarray:
+    def scores(self, values: np.ndarray, backend: Backend) -> np.ndarray:
         """A score a class, shape (rows, classes)."""
-        return self.model.head_for(backend).scores(self.expectations(X, backend).values)
+        return self.model.head_for(backend).scores(self.expectations(values, backend).values)
 
     def labels(self, scores: np.ndarray) -> np.ndarray:
         return self.classes[scores.argmax(axis=1)]
