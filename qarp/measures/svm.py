@@ -5,9 +5,11 @@ import numpy as np
 from qarp.support.jit import kernel
 
 _TOLERANCE = 1e-4
-# Multiplications per row after which the descent stops where it is. Only tables on the very edge of
-# separability, with hundreds of columns, get that far.
-_WORK_PER_ROW = 2_000_000
+# One pass doesn't solve the inner problem, and a full step of the multiplier would cycle on tiny classes.
+_DAMPING = 0.2
+# Multiplications per row after which the descent stops where it is. The last digits of nearly
+# degenerate problems can take far longer than all the rest.
+_WORK_PER_ROW = 1_000_000
 _OVERHEAD_PER_VISIT = 40
 
 
@@ -65,7 +67,7 @@ def _descend(
                 imbalance += step
                 for column in range(columns):
                     weights[column] += step * X[row, column]
-        multiplier += imbalance
+        multiplier += _DAMPING * imbalance
         slack = max(worst, abs(imbalance))
         if slack < _TOLERANCE and whole:
             return
