@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from qarp.data import spelling
+from qarp.support import limits
 from qarp.support.errors import InputError
 
-Column = np.ndarray | pd.Categorical
+Column: TypeAlias = np.ndarray | pd.Categorical
 
+_FEW_NUMBERS = 10
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _PLAIN_NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+][0-9]+)?|(?i:inf))")
 
@@ -44,27 +47,48 @@ class Text:
         codes = np.where(kept, np.cumsum(kept) - 1, -1)[self.codes]
         return pd.Categorical.from_codes(codes, pd.Index(self.values.filter(kept).to_pandas()))
 
-    def numbers(self, name: str, decimal: str | None) -> np.ndarray:
+    def numbers(self, name: str, decimal: str | None, expected: bool) -> np.ndarray:
         """Each distinct value as a number, or NaN. `decimal` settles what the column itself doesn't."""
-        fits = {mark: _mask(pc.match_substring_regex(self.values, spelling.NUMBER[mark])) for mark in ".,"}
+        values, fits = self.values, _fits(self.values)
+        if (~(fits["."] | fits[","] | self.among(spelling.GAPS_AMONG_NUMBERS))).any():
+            values = _undressed(values, expected)
+            fits = _fits(values)
         lead = int(fits["."].sum()) - int(fits[","].sum())
         mark = decimal if lead == 0 else "." if lead > 0 else ","
-        if mark is None:
-            unclear = self.values.filter(fits["."] & _mask(pc.match_substring(self.values, ",")))
-            if len(unclear):
+        if mark not in (".", ","):
+            doubtful = _mask(pc.match_substring_regex(values, "[.,]" if mark == spelling.MIXED else ","))
+            if len(unclear := values.filter(fits["."] & doubtful)):
                 raise InputError(
-                    f"in column {name!r}, the comma in {unclear[0].as_py()!r} could mark decimals or "
+                    f"in column {name!r}, the mark in {unclear[0].as_py()!r} could be for decimals or for "
                     "thousands; save the file with decimal points and no thousands separators"
                 )
             mark = "."
         thousands = "." if mark == "," else ","
-        bare = pc.replace_substring_regex(
-            self.values.filter(fits[mark]), f"[{thousands}{spelling.ORNAMENTS}]", ""
-        )
+        bare = pc.replace_substring_regex(values.filter(fits[mark]), f"[{thousands}{spelling.ORNAMENTS}]", "")
         bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), spelling.MINUS, "-")
         numbers = np.full(len(self.values), np.nan)
         numbers[fits[mark]] = pc.utf8_ltrim(bare, "+").cast(pa.float64()).to_numpy()
         return numbers
+
+
+def _fits(values: pa.Array) -> dict[str, np.ndarray]:
+    """For each decimal mark, the values that it makes numbers of."""
+    return {mark: _mask(pc.match_substring_regex(values, spelling.NUMBER[mark])) for mark in ".,"}
+
+
+def _undressed(values: pa.Array, expected: bool) -> pa.Array:
+    """Full-width digits, accountants' negatives and a unit shared by all, rewritten as plain numbers."""
+    if not expected and len(values) <= _FEW_NUMBERS:
+        return values  # categories such as "(1)" or "5more"
+    values = pc.utf8_normalize(values, "NFKD")
+    values = pc.replace_substring_regex(values, r"^\(([0-9.,]+)\)$|^([0-9.,]+)-$", r"-\1\2")
+    measured = pc.extract_regex(
+        values, r"^[-+]?[0-9][0-9.,]* ?(?P<unit>[\pL°][\pL°/]{0,5}[23]?)$"
+    ).drop_null()
+    units = measured.field("unit").unique()
+    if len(units) == 1 and 2 * len(measured) + 2 >= len(values):
+        values = pc.replace_substring_regex(values, f"([0-9]) ?{units[0].as_py()}$", r"\1")
+    return values
 
 
 def _mask(flags: pa.Array) -> np.ndarray:
@@ -90,12 +114,14 @@ def read_feature(
     text = Text.of(cells)
     if numeric is False:
         return text.categories(), None
-    counts, numbers = text.counts, text.numbers(name, decimal)
+    counts, numbers = text.counts, text.numbers(name, decimal, expected=bool(numeric))
     parsed = ~np.isnan(numbers)
     stray = ~parsed & ~text.among(spelling.GAPS_AMONG_NUMBERS) & (counts > 0)
     good, bad = counts[parsed].sum(), counts[stray].sum()
     # Among few distinct numbers, a common word is one more category: 2, 3, 4, "5 or more".
-    few_words = bad <= max(1, good / 20) or (parsed.sum() > 10 and (bad < good / 4 or stray.sum() <= 2))
+    few_words = bad <= max(1, good / 20) or (
+        parsed.sum() > _FEW_NUMBERS and (bad < good / 4 or stray.sum() <= 2)
+    )
     if numeric is None and not (good and few_words and good > min(bad, 10)):
         return text.categories(), None
     if not bad:
@@ -111,6 +137,8 @@ def read_feature(
 def read_labels(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """The labels of the rows that have one, which rows those are, and notes."""
     text = Text.of(cells)
+    if len(text.values) > 10 * limits.CLASSES:  # too many to be worth a look at each
+        limits.check("classes in the target (is it continuous?)", len(text.values) - 1, limits.CLASSES)
     counts = {value: int(count) for value, count in zip(text.values.to_pylist(), text.counts, strict=True)}
     classes = {value: count for value, count in counts.items() if count and value not in spelling.GAPS}
     if len(classes) > 2 and all(_PLAIN_NUMBER.fullmatch(value) for value in classes if value != "None"):
@@ -122,8 +150,13 @@ def read_labels(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, list[st
             notes.append(f"The label {word!r} is taken as a class; leave the cell empty if it means unknown.")
     if not classes:
         raise InputError("no row has a label")
-    if len({value.casefold() for value in classes}) < len(classes):
-        notes.append("Some labels differ only in upper and lower case; they are separate classes.")
+    if len(set(map(spelling.folded, classes))) < len(classes):
+        notes.append(
+            "Some labels differ only in case or spelling of the same letters; they stay separate classes."
+        )
+    lone = [value for value, count in classes.items() if count == 1]
+    if lone and len(text.codes) > 10 * len(classes):
+        notes.append(f"Only one row has the label {lone[0][:40]!r}; check that it is a class.")
     is_class = text.among(tuple(classes))
     labelled = is_class[text.codes]
     labels = _typed_labels([value for value in counts if value in classes])

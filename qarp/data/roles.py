@@ -8,6 +8,7 @@ import pandas as pd
 
 from qarp.data.columns import Column
 from qarp.data.readers.sheet import Sheet, name_at
+from qarp.data.spelling import folded
 from qarp.support.errors import InputError, unknown
 
 TARGET_NAMES = ("target", "label", "class", "labels", "classes", "outcome", "species", "diagnosis", "y")
@@ -18,6 +19,7 @@ _ID_NAME = re.compile(
     r"[ _.-]*(?:code[ _])?(?:id|number|num|no\.?|nr\.?|#))|.*[a-z]I[dD]"
 )
 _REMARK_NAME = re.compile(r"(?i)(?:.*[ _])?(?:comment|note|remark|description)s?")
+_DATE_NAME = re.compile(r"(?i)(?:.*[ _])?(?:date|datetime|timestamp)(?:[ _].*)?")
 _DATE = re.compile(
     r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-(?:0\d|1[012])"
     r"|(?:\w+,? )?(?:\d\d?\.?[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -35,7 +37,7 @@ def find_column(names: Sequence[str], wanted: str | int) -> str:
         if not -len(names) <= int(text) < len(names):
             raise InputError(f"there is no column {text}; positions run from 0 to {len(names) - 1}")
         return names[int(text)]
-    alike = [name for name in names if name.casefold() == text.casefold()]
+    alike = [name for name in names if folded(name) == folded(text)]
     if len(alike) != 1:
         raise unknown("column", wanted, names, most=20)
     return alike[0]
@@ -57,8 +59,18 @@ def find_columns(names: Sequence[str], items: Sequence[str | int]) -> list[str]:
     return found
 
 
-def guess_target(sheet: Sheet, dropped: Sequence[str]) -> tuple[str, str]:
-    """The likeliest target, and why."""
+def choose_target(sheet: Sheet, target: str | int | None, dropped: Sequence[str]) -> tuple[str, str | None]:
+    """The target column and, where it had to be guessed, why that one."""
+    if len(sheet.names) == 1:
+        raise InputError("there is only one column; a table needs features and a target")
+    if target is None:
+        return _guess_target(sheet, dropped)
+    if (name := find_column(sheet.names, target)) in dropped:
+        raise InputError(f"column {name!r} is the target, so it can't be dropped")
+    return name, None
+
+
+def _guess_target(sheet: Sheet, dropped: Sequence[str]) -> tuple[str, str]:
     names = [name for name in sheet.names[: len(sheet.names) - sheet.padding] if name not in dropped]
     if not names:
         raise InputError("every column is dropped")
@@ -115,6 +127,8 @@ def _number_reason(name: str, column: np.ndarray, first: bool, unnamed: bool) ->
         return "empty"
     if (start == start[0]).all() and (column == start[0]).all():
         return "constant"
+    if _DATE_NAME.fullmatch(name) and np.nanmin(column) > 10_000:
+        return "date"  # a spreadsheet's day count, 20240131 or Unix time
     if (start % 1 > 0).any():
         return None
     named = _ID_NAME.fullmatch(name)
@@ -150,10 +164,10 @@ def _is_serial(column: Column, first: bool) -> bool:
     return distinct and not (values % 1).any() and bool(first or high - low < middle / 20)
 
 
-def giveaways(columns: dict[str, Column], classes: np.ndarray, labelled: np.ndarray) -> list[str]:
+def giveaways(columns: dict[str, Column], classes: np.ndarray) -> list[str]:
     """The columns that all but fix the class: sorted by one of them, the rows fall into runs of a class."""
-    sample = np.random.default_rng(0).choice(len(classes), min(len(classes), _LEAK_ROWS), replace=False)
-    labels, rows = classes[sample], labelled[sample]
+    rows = np.random.default_rng(0).choice(len(classes), min(len(classes), _LEAK_ROWS), replace=False)
+    labels = classes[rows]
     counts = np.bincount(labels)
     by_chance = len(rows) - (counts**2).sum() / len(rows)
     found = []

@@ -8,8 +8,9 @@ import pandas as pd
 from qarp.data import spelling
 from qarp.data.columns import Column, Text, as_frame, read_feature
 from qarp.data.readers import open_sheet
+from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet, name_at
-from qarp.data.roles import TARGET_NAMES, listed
+from qarp.data.roles import listed
 from qarp.data.schema import Schema
 from qarp.support.errors import InputError
 from qarp.support.progress import note
@@ -28,7 +29,10 @@ def load_rows(
     `layout` is `Table.layout` of the training file, by which a file with no header is matched.
     """
     layout = list(layout or [*schema.names, target or "target"])
-    with open_sheet(os.fspath(source), [*layout, *TARGET_NAMES], seed) as sheet:
+    values = {level for levels in schema.levels for level in levels or () if spelling.is_word(level)}
+    with open_sheet(os.fspath(source), Known({name.casefold() for name in layout}, values), seed) as sheet:
+        for remark in sheet.notes:
+            note(remark)
         found = _match(sheet, schema, target, layout)
         text = [name for name, levels in zip(found, schema.levels, strict=True) if levels]
         cells = sheet.read(found, text)
@@ -38,24 +42,23 @@ def load_rows(
                 gaps = tuple(gap for gap in spelling.GAPS if gap not in levels)
                 columns[name] = Text.of(cells.pop(in_file)).categories(gaps)
                 continue
-            columns[name], remark = read_feature(name, cells.pop(in_file), sheet.decimal, numeric=True)
-            if remark:
-                note(remark)
+            columns[name], stray = read_feature(name, cells.pop(in_file), sheet.decimal, numeric=True)
+            if stray:
+                note(stray)
         return as_frame(columns)
 
 
 def _match(sheet: Sheet, schema: Schema, target: str | None, layout: list[str]) -> list[str]:
     """The sheet's name for each of the schema's columns."""
     exact = set(sheet.names)
-    alike = {_loosely(name): name for name in sheet.names}
-    found = [name if name in exact else alike.get(_loosely(name), "") for name in schema.names]
+    alike = {spelling.folded(name): name for name in sheet.names}
+    found = [name if name in exact else alike.get(spelling.folded(name), "") for name in schema.names]
     if sheet.has_header and all(found) and len(set(found)) == len(found):
         return found
     trained_without_names = all(name in (name_at(i), target) for i, name in enumerate(layout))
     if sheet.has_header and schema.named and (any(found) or not trained_without_names):
-        raise InputError(
-            f"missing columns: {listed([n for n, f in zip(schema.names, found, strict=True) if not f] or schema.names)}"
-        )
+        missing = [name for name, in_file in zip(schema.names, found, strict=True) if not in_file]
+        raise InputError(f"missing columns: {listed(missing or schema.names)}")
     unlabelled = [name for name in layout if name != target]
     for width in range(len(sheet.names), len(sheet.names) - sheet.padding - 1, -1):
         for order in (layout, unlabelled, schema.names):
@@ -66,7 +69,3 @@ def _match(sheet: Sheet, schema: Schema, target: str | None, layout: list[str]) 
         f"columns are matched by position here, so {len(unlabelled):,} are needed, or {len(layout):,} with "
         f"the target, but there are {len(sheet.names):,}; the model uses {listed(schema.names)}"
     )
-
-
-def _loosely(name: str) -> str:
-    return " ".join(name.casefold().split())

@@ -1,6 +1,8 @@
 """How files spell gaps and numbers. The patterns suit both Python's `re` and Arrow's."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 BLANKS = ("", "?", "<null>")
@@ -9,6 +11,7 @@ GAPS = BLANKS + GAP_WORDS
 # Among words, these are categories like any other.
 GAPS_AMONG_NUMBERS = (*GAPS, "None", "none", "na", "NAN", "-", "--", ".", "\u2013", "\u2014")
 
+MIXED = "mixed"
 MINUS = "\u2212"
 ORNAMENTS = "$€£¥%'\u2019 \u00a0\u202f"
 
@@ -34,7 +37,15 @@ def is_word(cell: str) -> bool:
     return cell not in GAPS_AMONG_NUMBERS and not is_number(cell)
 
 
+def folded(text: str) -> str:
+    """The text without differences of case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that more of the cells need in order to be numbers. `1,234` and `1.234` suit both."""
-    lead = sum(bool(_WITH_POINT.match(cell)) - bool(_WITH_COMMA.match(cell)) for cell in cells)
-    return None if lead == 0 else "." if lead > 0 else ","
+    """The mark that the cells need in order to be numbers, or MIXED. `1,234` and `1.234` suit both."""
+    votes = Counter(bool(_WITH_POINT.match(cell)) - bool(_WITH_COMMA.match(cell)) for cell in cells)
+    points, commas = votes[1], votes[-1]
+    if min(points, commas) > max(points, commas) / 10:
+        return MIXED
+    return None if points == commas else "." if points > commas else ","

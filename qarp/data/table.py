@@ -1,7 +1,7 @@
 """A labelled table from a file, with an account of how the file was understood."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from qarp.data import builtin, roles
+from qarp.data import roles
 from qarp.data.columns import Column, as_frame, read_feature, read_labels
 from qarp.data.labels import encode_labels
 from qarp.data.readers import open_sheet
+from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet
 from qarp.data.roles import listed
 from qarp.data.rows import load_rows
@@ -27,7 +28,7 @@ _MOST_REMARKS = 4
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Features and labels. `left_out` gives each unused column's reason, and `layout` every column in order."""
+    """Features and labels. `left_out` says why a column is unused; `layout` names all columns, in order."""
 
     X: pd.DataFrame
     y: np.ndarray
@@ -91,57 +92,57 @@ def load_table(
     """
     source = os.fspath(source)
     drop = [drop] if isinstance(drop, str) else drop
-    is_builtin = builtin.is_builtin(source)
-    with open_sheet(source, [*roles.TARGET_NAMES, *map(str, drop), str(target or "")], seed) as sheet:
-        notes = list(sheet.notes)
-        if not sheet.has_header:
-            notes.append("There is no header, so columns are named by position from 0: x0, x1, ...")
-        dropped = roles.find_columns(sheet.names, drop)
-        if target is None:
-            label, why = roles.guess_target(sheet, dropped)
-            if not is_builtin:
-                notes.append(f"The target is {label!r} because {why}; --target chooses another.")
-        else:
-            label = roles.find_column(sheet.names, target)
-        left_out = dict.fromkeys(dropped, "dropped")
-        if label in left_out:
-            raise InputError(f"column {label!r} is the target, so it can't be dropped")
-        if len(sheet.names) == 1:
-            raise InputError("there is only one column; a table needs features and a target")
+    # "y" is as likely a value as a name, and digits are positions.
+    names = {str(name).casefold() for name in (*roles.TARGET_NAMES, *drop, target) if name is not None}
+    known = Known({name for name in names if name != "y" and not name.isdecimal()})
+    with open_sheet(source, known, seed) as sheet:
+        return _tabulate(sheet, "stdin" if source == "-" else Path(source).name, target, drop)
 
-        cells = sheet.read([name for name in sheet.names if name not in left_out], {label, *sheet.nominal})
-        try:
-            y, labelled, label_notes = read_labels(cells.pop(label))
-            _, classes = encode_labels(y, len(y))
-        except InputError as error:
-            raise InputError(f"{error} (the target is column {label!r}; --target chooses another)") from error
-        left_out |= {name: "nested values" for name in cells if pa.types.is_nested(cells[name].type)}
-        columns, remarks = _read_features(sheet, {n: cells.pop(n) for n in list(cells) if n not in left_out})
-        blank = _blank_rows(columns, labelled)
-        if not is_builtin:
-            left_out |= roles.non_features(
-                {n: c[~blank] for n, c in columns.items()} if blank.any() else columns, sheet
-            )
-        columns = {name: column for name, column in columns.items() if name not in left_out}
-        if not columns:
-            reasons = ", ".join(sorted(set(left_out.values())))
-            raise InputError(f"no features are left: {listed(list(left_out))} can't be used ({reasons})")
-        X = as_frame(columns)
 
+def _tabulate(sheet: Sheet, name: str, target: str | int | None, drop: Sequence[str | int]) -> Table:
+    dropped = roles.find_columns(sheet.names, drop)
+    target, why = roles.choose_target(sheet, target, dropped)
+    left_out = dict.fromkeys(dropped, "dropped")
+    cells = sheet.read([column for column in sheet.names if column not in left_out], {target, *sheet.nominal})
+    try:
+        y, labelled, label_notes = read_labels(cells.pop(target))
+        _, classes = encode_labels(y, len(y))
+    except InputError as error:
+        raise InputError(f"{error} (the target is column {target!r}; --target chooses another)") from error
+
+    left_out |= {column: "nested values" for column in cells if pa.types.is_nested(cells[column].type)}
+    columns, remarks = _read_features(sheet, cells, left_out)
+    unlabelled = _count_unlabelled(columns, labelled)
     if not labelled.all():
-        X = X[labelled].reset_index(drop=True)
-    notes += label_notes + _shortened([remark for name, remark in remarks.items() if name in columns])
-    if not is_builtin and (leaks := roles.giveaways(columns, classes, np.flatnonzero(labelled))):
-        notes.append(f"{listed(leaks)} alone gives away the target; --drop it if new rows won't have it.")
-    name = "stdin" if source == "-" else Path(source).name
+        left_out |= roles.non_features(columns, sheet)  # while row numbers still count up without gaps
+        for column, values in columns.items():
+            columns[column] = _rows_of(values, labelled)
+    if not sheet.curated:
+        left_out |= roles.non_features(columns, sheet)
+    columns = {column: values for column, values in columns.items() if column not in left_out}
+    if not columns:
+        reasons = ", ".join(sorted(set(left_out.values())))
+        raise InputError(f"no features are left: {listed(list(left_out))} can't be used ({reasons})")
+
+    notes = list(sheet.notes)
+    if not sheet.has_header:
+        notes.append("There is no header, so columns are named by position from 0: x0, x1, ...")
+    if why and not sheet.curated:
+        notes.append(f"The target is {target!r} because {why}; --target chooses another.")
+    notes += label_notes + _shortened([remark for column, remark in remarks.items() if column in columns])
+    if not sheet.curated and (leaks := roles.giveaways(columns, classes)):
+        subject = "Each of" if len(leaks) > 1 else "Column"
+        notes.append(f"{subject} {listed(leaks)} gives away the target; --drop it if new rows won't have it.")
     left_out = {column: left_out[column] for column in sheet.names if column in left_out}
-    return Table(X, y, label, name, left_out, int((~labelled & ~blank).sum()), tuple(notes), sheet.names)
+    return Table(as_frame(columns), y, target, name, left_out, unlabelled, tuple(notes), sheet.names)
 
 
-def _read_features(sheet: Sheet, cells: Columns) -> tuple[dict[str, Column], dict[str, str]]:
+def _read_features(
+    sheet: Sheet, cells: Columns, skip: Collection[str]
+) -> tuple[dict[str, Column], dict[str, str]]:
     """The typed columns, and remarks on some. `cells` is emptied on the way, to free its memory."""
     columns, remarks = {}, {}
-    for name in list(cells):
+    for name in [name for name in cells if name not in skip]:
         numeric = False if name in sheet.nominal else None
         columns[name], remark = read_feature(name, cells.pop(name), sheet.decimal, numeric)
         if remark:
@@ -149,15 +150,18 @@ def _read_features(sheet: Sheet, cells: Columns) -> tuple[dict[str, Column], dic
     return columns, remarks
 
 
-def _blank_rows(columns: dict[str, Column], labelled: np.ndarray) -> np.ndarray:
-    """The rows with nothing in them, which spreadsheets leave behind."""
-    rows = np.flatnonzero(~labelled)
+def _count_unlabelled(columns: dict[str, Column], labelled: np.ndarray) -> int:
+    """Rows with nothing in them at all, which spreadsheets leave behind, aren't counted."""
+    unlabelled = blank = np.flatnonzero(~labelled)
     for column in columns.values():
-        if len(rows):
-            rows = rows[pd.isna(column[rows])]
-    blank = np.zeros(len(labelled), bool)
-    blank[rows] = True
-    return blank
+        if len(blank):
+            blank = blank[pd.isna(column[blank])]
+    return len(unlabelled) - len(blank)
+
+
+def _rows_of(column: Column, kept: np.ndarray) -> Column:
+    part = column[kept]
+    return part.remove_unused_categories() if isinstance(part, pd.Categorical) else part
 
 
 def _shortened(remarks: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 
 
 def write_table(path: str | os.PathLike[str], frame: pd.DataFrame) -> None:
-    """Write `frame` whole or not at all. The suffix chooses .tsv, .xlsx, .parquet or .json; any other is CSV."""
+    """Write `frame` whole or not at all: as CSV, unless the suffix is .tsv, .xlsx, .parquet or .json."""
     write_atomically(path, _FORMATS.get(Path(path).suffix.lower(), to_csv_text)(frame))
 
 

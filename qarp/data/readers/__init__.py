@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow as pa
 from qarp.data import builtin
 from qarp.data.readers.arff import is_arff, read_arff
 from qarp.data.readers.delimited import read_delimited
+from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet
 from qarp.data.readers.source import as_utf8, head, open_source
 from qarp.data.readers.typed import from_frame, read_json, read_parquet
@@ -18,26 +19,26 @@ from qarp.support.errors import InputError
 
 
 @contextmanager
-def open_sheet(source: str, known: Collection[str], seed: int) -> Iterator[Sheet]:
-    """Errors raised in the block name the source. `known` are column names that mark a row as the header."""
+def open_sheet(source: str, known: Known, seed: int) -> Iterator[Sheet]:
+    """Errors raised in the block name the source."""
     try:
         if builtin.is_builtin(source):
             yield from_frame(builtin.load(source, seed))
         else:
             with open_source(source) as file:
-                yield _read(file, {name.casefold() for name in known})
+                yield _read(file, known)
     except FileNotFoundError as error:
         raise InputError(
             f"no such file: {source} (the built-in sets are {', '.join(builtin.NAMES)})"
         ) from error
-    except (InputError, OSError, csv.Error, pa.ArrowException) as error:
+    except (InputError, OSError, csv.Error, UnicodeError, pa.ArrowException) as error:
         cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else str(error)
         raise InputError(
             f"{'standard input' if source == '-' else source}: {' '.join(cause.splitlines())}"
         ) from error
 
 
-def _read(file: pa.NativeFile, known: Collection[str]) -> Sheet:
+def _read(file: pa.NativeFile, known: Known) -> Sheet:
     start = head(file, 8)
     if start.startswith(b"PAR1\x15"):
         return read_parquet(file)

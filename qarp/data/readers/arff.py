@@ -7,6 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from qarp.data.readers.delimited import as_csv, read_delimited, text_lines
+from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet
 from qarp.data.readers.source import BLOCK_BYTES, head
 from qarp.support.errors import InputError
@@ -37,7 +38,7 @@ def read_arff(file: pa.NativeFile) -> Sheet:
     rows = as_csv(_rows(lines))
     if not header or not rows.size():
         raise InputError("this ARFF file needs @attribute lines, and rows after @data")
-    sheet = read_delimited(rows, (), ",", header)
+    sheet = read_delimited(rows, Known(), ",", header)
     nominal = frozenset(name for name, declared in zip(sheet.names, is_nominal, strict=True) if declared)
     return replace(sheet, nominal=nominal, target=output if output in sheet.names else None)
 

@@ -6,15 +6,15 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from qarp.data.readers.header import Row, find_header, is_comment, ragged, usual_width
+from qarp.data.readers.header import Known, Row, find_header, is_comment, ragged, usual_width
 from qarp.data.readers.sheet import Columns, Sheet, check_size, column_names
 from qarp.data.readers.source import BLOCK_BYTES, blocks, head, stream_from
-from qarp.data.spelling import GAPS, decimal_mark, is_word
+from qarp.data.spelling import GAPS, MIXED, decimal_mark, is_word
 from qarp.support import limits
 from qarp.support.errors import InputError
 
@@ -26,14 +26,14 @@ _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def read_delimited(
-    file: pa.NativeFile, known: Collection[str], separator: str | None = None, header: Row | None = None
+    file: pa.NativeFile, known: Known, separator: str | None = None, header: Row | None = None
 ) -> Sheet:
     """Read UTF-8 text. The separator and the header are worked out unless they are given."""
     lines = _first_lines(file)
     separator = separator or _find_separator(lines)
     if separator == SPACES:
         return read_delimited(_with_tabs(file), known, "\t")
-    if any(f'{separator} "' in line for line in lines):
+    if any(f'{separator} "' in line for line in lines) and not header:
         # Arrow would take a quote after a space as part of the cell.
         file = as_csv(csv.reader(text_lines(file), delimiter=separator, skipinitialspace=True), separator)
         lines = _first_lines(file)
@@ -46,12 +46,17 @@ def read_delimited(
         raise InputError("there is a header, but no rows")
     _check_length(file, len(names))
     decimal = decimal_mark(islice((cell for row in sample for cell in row[:200]), 2000))
-    body = _Body(file, offset, separator, names, sample[:20], decimal)
+    footer = _footer(file, separator) if len(names) > 1 else []
+    rows_only = (offset, max(0, file.size() - offset - sum(map(len, footer))))
+    body = _Body(file, rows_only, separator, names, sample[:20], decimal)
     filled = [
         i for i, cells in enumerate(zip(header or [""] * len(names), *sample, strict=True)) if any(cells)
     ]
-    titles = sum(map(any, rows[: max(0, start - bool(header))]))
-    notes = [f"Skipped {titles} line{'s' * (titles > 1)} above the table."] if titles else []
+    skipped = {
+        "above": sum(map(any, rows[:start])) - (bool(header) and start > 0),
+        "below": sum(bool(line.strip()) for line in footer),
+    }
+    notes = [f"Skipped {n} line{'s' * (n > 1)} {side} the rows." for side, n in skipped.items() if n]
     padding = len(names) - 1 - max(filled, default=len(names) - 1)
     return Sheet(names, body.read, bool(header), decimal, padding, notes=tuple(notes))
 
@@ -125,6 +130,18 @@ def _with_tabs(file: pa.NativeFile) -> pa.NativeFile:
     return pa.BufferReader(data)
 
 
+def _footer(file: pa.NativeFile, separator: str) -> list[bytes]:
+    """Lines of prose after the last row, such as a source or a count of rows."""
+    size = min(file.size(), 4096)
+    lines = file.read_at(size, file.size() - size).splitlines(keepends=True)[1:]
+
+    def is_prose(line: bytes) -> bool:
+        text = line.decode().strip()
+        return not text or (separator not in text and '"' not in text and is_word(text) and " " in text)
+
+    return list(takewhile(is_prose, reversed(lines)))
+
+
 def _check_length(file: pa.NativeFile, width: int) -> None:
     """Count lines before parsing them, unless the file is too small to pass a limit."""
     if file.size() > min(limits.ROWS * width, limits.CELLS):
@@ -136,7 +153,7 @@ def _check_length(file: pa.NativeFile, width: int) -> None:
 @dataclass(frozen=True)
 class _Body:
     file: pa.NativeFile
-    offset: int
+    span: tuple[int, int]  # offset and length
     separator: str
     names: tuple[str, ...]
     sample: list[Row]
@@ -150,9 +167,14 @@ class _Body:
         except pa.ArrowInvalid:
             table = self._parse_untidy(wanted, text)
         check_size(table.num_rows, len(self.names))
+        last = str(table.columns[-1][-1].as_py()) if table.num_rows else ""
+        if any(line.count(self.separator) == len(self.names) - 1 for line in last.splitlines()[1:]):
+            raise InputError(f"a quote in row {table.num_rows:,} is never closed")
         return dict(zip(wanted, table.columns, strict=True))
 
     def _plainly_numeric(self) -> set[str]:
+        if self.decimal == MIXED:
+            return set()
         plain = re.compile(rf"-?[0-9]*[{self.decimal or '.'}]?[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
         columns = zip(self.names, *self.sample, strict=True)
         return {
@@ -167,8 +189,7 @@ class _Body:
 
         def on_odd_row(row: arrow_csv.InvalidRow) -> str:
             text = row.text.strip(f" \t\x1a{self.separator}")
-            remark = row.actual_columns == 1 and " " in text and is_word(text.split()[0])
-            if not text or is_comment([text]) or (remark and len(self.names) > 2):
+            if not text or is_comment([text]):
                 return "skip"
             faults.append(ragged(row.actual_columns, row.expected_columns, row.text))
             return "error"
@@ -185,7 +206,7 @@ class _Body:
         block = min(max(BLOCK_BYTES, len(self.names) << 14), 16 * BLOCK_BYTES)
         threads = on_odd_row is None and self.file.size() > block
         return arrow_csv.read_csv(
-            stream_from(self.file, self.offset),
+            self.file.get_stream(*self.span),
             arrow_csv.ReadOptions(column_names=self.names, block_size=block, use_threads=threads),
             arrow_csv.ParseOptions(
                 delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_odd_row
@@ -194,6 +215,6 @@ class _Body:
                 column_types=types,
                 include_columns=wanted,
                 null_values=GAPS,
-                decimal_point=self.decimal or ".",
+                decimal_point="," if self.decimal == "," else ".",
             ),
         )

@@ -4,30 +4,30 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from qarp.data.readers.delimited import as_csv, read_delimited
+from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet, check_size
 from qarp.data.readers.source import head
 from qarp.support import limits
 from qarp.support.errors import InputError
 
 
-def read_excel(file: pa.NativeFile, known: Collection[str]) -> Sheet:
+def read_excel(file: pa.NativeFile, known: Known) -> Sheet:
     """The first sheet that holds a table, so that a cover sheet is passed over."""
     data = head(file, file.size())
     try:
         if data.startswith(b"PK"):
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
-        chosen = next((s for s in sheets if s.width > 1 and s.height > 1), None) or max(
-            sheets, key=lambda s: s.height
-        )
+        sheets = book.sheet_names
+        load = partial(book.get_sheet_by_name, load_merged_cells=False)
+        chosen = next((s for s in map(load, sheets) if s.width > 1 and s.height > 1), None) or load(sheets[0])
         check_size(chosen.height, chosen.width)
         rows = as_csv(map(_as_shown, row) for row in chosen.to_python())
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from qarp.data.spelling import GAPS, is_number, is_word
@@ -10,6 +11,14 @@ from qarp.support.errors import InputError
 Row = list[str]
 
 _MOST_COLUMNS = 64  # looked at on either side of a wide table
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the caller expects of a file: column names, case-folded, and values of text columns."""
+
+    names: Collection[str] = ()
+    values: Collection[str] = ()
 
 
 def usual_width(rows: list[Row]) -> int:
@@ -22,26 +31,32 @@ def is_comment(row: Row) -> bool:
     return bool(row) and row[0].startswith(("#", "%", "//"))
 
 
-def find_header(rows: list[Row], known: Collection[str]) -> tuple[Row | None, int]:
-    """The header, if any, and the position of the first row below it. `known` are names to expect."""
+def find_header(rows: list[Row], known: Known) -> tuple[Row | None, int]:
+    """The header, if any, and the position of the first row of data."""
     width = usual_width(rows)
     full = [i for i, row in enumerate(rows) if len(row) == width and any(row)]
     if not full:
         return None, 0
+    full = [i for i in full if not _is_title(rows[i])] or full
     table = [_ends(rows[i]) for i in full]
-    found = _header_position(table, known)
-    if found is None:
-        start = next((i for i in full if not _is_title(rows[i])), full[0])
-        if header := _odd_header(rows, start, width):
-            return header, start
-        while start and len(rows[start - 1]) == width > 1 and not any(rows[start - 1]):
-            start -= 1
-    else:
-        start = full[found]
-    for row in rows[:start]:
-        if len(row) > 1 and not is_comment(row) and all(map(is_number, row[:-1])):
+    numeric = [
+        i for i, column in enumerate(zip(*table[len(table) // 2 :], strict=True)) if _mostly_numbers(column)
+    ]
+    found = _header_position(table, numeric, known)
+    top = full[found or 0]
+    for row in rows[:top]:
+        if len(row) not in (1, width) and any(row) and all(map(is_number, row[:-1])):
             raise ragged(len(row), width, ",".join(row))
-    return (None, start) if found is None else (rows[start], start + 1)
+    if found is not None:
+        last = found + 1 if _has_units(table[found + 1 :], numeric) else found
+        return [rows[top][0].removeprefix("# "), *rows[top][1:]], full[last] + 1
+    if header := _odd_header(rows, top, width):
+        return header, top
+    while (
+        top and len(rows[top - 1]) == width and (not any(rows[top - 1]) or rows[top - 1][0] in known.values)
+    ):
+        top -= 1  # rows to predict, however little they hold
+    return None, top
 
 
 def ragged(cells: int, width: int, text: str) -> InputError:
@@ -57,15 +72,30 @@ def _is_title(row: Row) -> bool:
     return len(row) > 1 and is_word(row[0]) and not any(row[1:])
 
 
-def _header_position(table: list[Row], known: Collection[str]) -> int | None:
-    columns = list(zip(*table, strict=True))
-    numeric = [i for i, column in enumerate(columns) if _mostly_numbers(column[len(column) // 2 :])]
-    candidates = [n for n, row in enumerate(table) if not _is_title(row)] or [0]
-    above_numbers = takewhile(lambda n: not _mostly_numbers([table[n][i] for i in numeric]), candidates)
+def _header_position(table: list[Row], numeric: list[int], known: Known) -> int | None:
+    if any(cell in known.values for cell in table[0]) and not _named(table[0], known):
+        return None
+    above_numbers = takewhile(
+        lambda n: not _mostly_numbers([table[n][i] for i in numeric]), range(len(table))
+    )
     if worded := [n for n in above_numbers if any(is_word(table[n][i]) for i in numeric)]:
-        return max(worded, key=lambda n: sum(map(bool, table[n])))
-    first = candidates[0]
-    return first if _reads_as_names(table[first:], numeric, known) else None
+        return max(worded, key=lambda n: (sum(map(bool, table[n][1:])), not is_comment(table[n])))
+    return 0 if _reads_as_names(table, numeric, known) else None
+
+
+def _named(row: Row, known: Known) -> list[int]:
+    """The cells that hold an expected name. Numbers count only if the whole row does."""
+    found = [i for i, cell in enumerate(row) if cell.casefold() in known.names and cell not in known.values]
+    return found if len(found) == len(set(row)) == len(row) else [i for i in found if is_word(row[i])]
+
+
+def _has_units(body: list[Row], numeric: list[int]) -> bool:
+    """Whether the first row is a second header line, such as `cm, kg, -`."""
+    if len(body) < 10 or not numeric or any(map(is_number, body[0])):
+        return False
+    first, *rest = body
+    shared = any(cell and cell == row[i] for row in rest for i, cell in enumerate(first))
+    return not shared and any(first[i] not in GAPS for i in numeric)
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
@@ -73,17 +103,15 @@ def _mostly_numbers(cells: Sequence[str]) -> bool:
     return sum(map(is_number, cells)) > sum(map(is_word, cells))
 
 
-def _reads_as_names(table: list[Row], numeric: list[int], known: Collection[str]) -> bool:
+def _reads_as_names(table: list[Row], numeric: list[int], known: Known) -> bool:
     """Whether the first row is a header where types can't tell: over text, or with numbers for names."""
     first, columns = table[0], list(zip(*table, strict=True))
     novel = [column[0] not in GAPS and column[0] not in column[1:] for column in columns]
     text = [i for i in range(len(first)) if i not in numeric and any(columns[i])]
-    if any(
-        new and is_word(cell) and cell.casefold() in known for cell, new in zip(first, novel, strict=True)
-    ):
+    if any(novel[i] for i in _named(first, known)) or len(_named(first, known)) == len(first):
         return True
     if len(table) == 1:
-        return False
+        return not known.values and all(map(is_word, first))
     if not numeric:
         repeating = [i for i in text if len(set(columns[i][1:])) <= (len(table) - 1) / 2]
         return sum(novel[i] for i in repeating) > len(repeating) / 2

@@ -26,6 +26,7 @@ class Sheet:
     padding: int = 0  # trailing columns with no name and, in the first rows, no value
     nominal: frozenset[str] = frozenset()  # declared as categories, even if they hold digits
     target: str | None = None  # declared as the label
+    curated: bool = False  # a built-in set, all of whose columns are meant as they are
     notes: tuple[str, ...] = ()
 
 

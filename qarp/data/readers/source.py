@@ -47,10 +47,12 @@ def open_source(source: str) -> pa.NativeFile:
 
 
 def _gather(stream: Any) -> pa.NativeFile:
-    data = bytearray()
+    data, lines = bytearray(), 0
     while block := stream.read(BLOCK_BYTES):
         data += block
         limits.check("bytes once unpacked", len(data), limits.FILE_BYTES)
+        lines += block.count(b"\n")
+        limits.check("rows", lines - 1, limits.ROWS)
         if len(data) > BLOCK_BYTES and block.count(block[:1]) == BLOCK_BYTES:
             raise InputError("this isn't a table: it holds a megabyte of one repeated byte")
     return pa.BufferReader(data)

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from qarp.data.readers.delimited import as_csv, read_delimited
+from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet, check_size, column_names
 from qarp.data.readers.source import head
 from qarp.support import limits
@@ -50,11 +51,11 @@ def read_json(file: pa.NativeFile) -> Sheet:
         raise InputError("JSON must be a list of records, or one record a line")
     keys = list(dict.fromkeys(key for record in records for key in record))
     check_size(len(records), len(keys))
-    return read_delimited(as_csv(map(record.get, keys) for record in records), (), ",", keys)
+    return read_delimited(as_csv(map(record.get, keys) for record in records), Known(), ",", keys)
 
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
     def read(wanted: Sequence[str], verbatim: Collection[str]) -> Columns:
         return {name: pa.chunked_array([pa.array(frame[name])]) for name in wanted}
 
-    return Sheet(tuple(frame.columns), read)
+    return Sheet(tuple(frame.columns), read, curated=True)

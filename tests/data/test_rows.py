@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from qarp.data.schema import Schema
+from qarp.data.table import load_rows, load_table
+from qarp.support.errors import InputError
+
+
+@pytest.fixture
+def reader(saved):
+    """Given a training file's content, a function that reads new rows as its model would."""
+
+    def trained_on(content, target=None):
+        table = load_table(saved(content, "train.csv"), target)
+        schema, _ = Schema.read(table.X)
+        return lambda new: load_rows(saved(new), schema, target=table.target, layout=table.layout)
+
+    return trained_on
+
+
+def assert_same(rows, frame):
+    assert list(rows) == ["größe", "count", "city"]
+    np.testing.assert_array_equal(rows.iloc[:, :2], frame[["größe", "count"]])
+    assert rows["city"].tolist() == frame["city"].tolist()
+
+
+@pytest.mark.parametrize("rows", [1, 2, 40])
+def test_named_columns_in_any_order_among_others(rows, frame, reader):
+    new = frame[:rows]
+    assert_same(reader(frame)(new.assign(extra="x")[["city", "extra", "count", "größe"]]), new)
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+@pytest.mark.parametrize("absent", [[], ["kind"], ["kind", "id"]])
+def test_no_header(rows, absent, frame, reader):
+    frame = frame.assign(id=range(40))[["id", "größe", "kind", "count", "city"]]
+    new = frame[:rows].drop(columns=absent).to_csv(index=False, header=False)
+    assert_same(reader(frame, "kind")(new), frame[:rows])
+
+
+def test_a_model_trained_without_names_takes_columns_by_position(frame, reader):
+    rows = reader(frame.to_csv(index=False, header=False))(frame)
+    assert list(rows) == ["x0", "x1", "x2"]
+    assert rows["x1"].tolist() == frame["count"].tolist()
+
+
+@pytest.mark.parametrize("header", ["größe,count,city\n", ""])
+def test_every_row_is_kept_and_text_stays_text(header, frame, reader):
+    rows = reader(frame)(header + ",,\n1.5,2,007\n?,NA,\n3,4,12\n,,\n")
+    np.testing.assert_array_equal(rows["count"], [np.nan, 2, np.nan, 4, np.nan])
+    assert rows["city"].dropna().to_dict() == {1: "007", 3: "12"}
+
+
+def test_a_first_row_of_unseen_words_is_no_header(reader):
+    train = pd.DataFrame(
+        {"a": list("yn" * 9), "b": list("ynn" * 6), "c": list("yyn" * 6), "d": list("pq" * 9)}
+    )
+    assert len(reader(train.to_csv(index=False, header=False))("new,odd,y\n" + "n,n,y\n" * 5)) == 6
+
+
+def test_one_feature(reader):
+    read = reader("sepal length,label\n1.5,a\n2.5,b\n")
+    np.testing.assert_array_equal(read('sepal length\n3.5\n""\n4\n')["sepal length"], [3.5, np.nan, 4])
+    assert read("7\n")["sepal length"].tolist() == [7]
+
+
+def test_a_stray_word_is_named(frame, reader, caplog):
+    assert reader(frame)("größe,count,city\n1,oops,Köln\n2,3,Köln\n")["count"].isna().tolist() == [
+        True,
+        False,
+    ]
+    assert "'oops'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "new, cause",
+    [
+        ("größe,other\n1,2\n", "missing columns: 'count', 'city'"),
+        ("a,b,c\n1,2,Köln\n", "missing columns: 'größe', 'count', 'city'"),
+        ("1,2\n", "3 are needed, or 4 with the target"),
+        ("größe,count,city\n", "no rows"),
+        ("größe,count,city\ninf,2,Köln\n", "infinity"),
+        ("größe,count,city\n1,many,Köln\n2,few,Köln\n", "should hold numbers"),
+    ],
+)
+def test_refusals(new, cause, frame, reader):
+    with pytest.raises(InputError, match=cause):
+        reader(frame)(new)
+
+
+def test_a_model_fitted_on_an_array_reads_a_built_in_set():
+    values = load_table("iris").X.to_numpy()
+    np.testing.assert_array_equal(load_rows("iris", Schema.read(values)[0], target=None), values)
