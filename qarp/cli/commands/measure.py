@@ -30,5 +30,5 @@ def command(
     if as_json:
         terminal.emit_json({"dataset": table.summary(), "measures": profile, "rows_used": profile.rows_used})
         return
-    rows = [(name, f"{value:.4f}", *GLOSSARY.get(name, (None, None))) for name, value in profile.items()]
-    terminal.table(("Measure", "Value", "Group", "Meaning (higher is harder)"), rows, "Complexity profile")
+    rows = [(name, f"{value:.4g}", *GLOSSARY.get(name, (None, None))) for name, value in profile.items()]
+    terminal.table(("Measure", "Value", "Group", "Meaning"), rows, "Complexity profile")
