@@ -1,0 +1,118 @@
+"""What Aer imitates: a device's wiring and gates, and the noise of each gate and measurement."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache, reduce
+from typing import TYPE_CHECKING, Any
+
+from qarp.backends.qiskit_circuits import GATE_NAMES, Transpiler
+from qarp.backends.rates import Rates, scaled_flips
+from qarp.support import limits
+from qarp.support.errors import require, unknown
+
+if TYPE_CHECKING:
+    from qiskit.quantum_info import SuperOp
+    from qiskit.transpiler import Target
+
+
+class Device(ABC):
+    qubits: int
+    noisy: bool
+
+    @property
+    @abstractmethod
+    def transpile(self) -> Transpiler: ...
+
+    @abstractmethod
+    def gate_noise(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
+        """The channel that follows a gate."""
+
+    @abstractmethod
+    def flips(self, qubit: int, strength: float) -> tuple[float, float]:
+        """The chances of reading 0 as 1, and 1 as 0."""
+
+
+class RatesDevice(Device):
+    """Takes the elementary gates. Without `coupling`, every pair of qubits is connected."""
+
+    def __init__(
+        self, rates: Rates, coupling: Sequence[tuple[int, int]] | None = None, qubits: int | None = None
+    ) -> None:
+        self._rates, self._coupling, self.noisy = rates, coupling, rates.noisy
+        self.qubits = qubits or (1 + max(map(max, coupling)) if coupling else limits.QUBITS)
+        self._channel = cache(self._build_channel)
+
+    @cached_property
+    def transpile(self) -> Transpiler:
+        if not self._coupling:
+            return Transpiler(None)
+        transpiler = require("qiskit.transpiler", "qiskit")
+        wiring = transpiler.CouplingMap(self._coupling)
+        wiring.make_symmetric()
+        return Transpiler(
+            transpiler.Target.from_configuration([*GATE_NAMES.values(), "measure"], self.qubits, wiring)
+        )
+
+    def gate_noise(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
+        return self._channel(len(qubits), strength)
+
+    def _build_channel(self, width: int, strength: float) -> "SuperOp | None":
+        from qiskit.quantum_info import Kraus, SuperOp
+
+        channels = [SuperOp(Kraus(each)) for each in self._rates.scaled(strength).after_gate(width)]
+        return reduce(SuperOp.compose, channels) if channels else None
+
+    def flips(self, qubit: int, strength: float) -> tuple[float, float]:
+        return scaled_flips(self._rates.flips, strength)
+
+
+class CalibratedDevice(Device):
+    """The noise of Aer's `NoiseModel.from_backend`, built only for the gates that circuits use."""
+
+    noisy = True
+
+    def __init__(self, target: "Target") -> None:
+        self._target, self.qubits = target, target.num_qubits
+        self._channel = lru_cache(maxsize=4096)(self._build_channel)
+
+    @cached_property
+    def transpile(self) -> Transpiler:
+        return Transpiler(self._target)
+
+    def gate_noise(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
+        return self._channel(name, qubits, strength)
+
+    def _build_channel(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
+        from qiskit.transpiler import InstructionProperties, Target
+        from qiskit_aer.noise.device import basic_device_gate_errors
+
+        calibration, lifetimes = self._target[name].get(qubits), self._target.qubit_properties
+        if calibration is None or not (calibration.duration or calibration.error):
+            return None
+        alone = Target(num_qubits=len(qubits), qubit_properties=lifetimes and [lifetimes[q] for q in qubits])
+        scaled = InstructionProperties(
+            (calibration.duration or 0) * strength, min((calibration.error or 0) * strength, 1.0)
+        )
+        alone.add_instruction(self._target.operation_from_name(name), {tuple(range(len(qubits))): scaled})
+        errors = basic_device_gate_errors(target=alone, thermal_relaxation=bool(lifetimes))
+        return errors[0][2].to_quantumchannel() if errors else None
+
+    def flips(self, qubit: int, strength: float) -> tuple[float, float]:
+        error = getattr(self._target["measure"].get((qubit,)), "error", None) or 0.0
+        return scaled_flips((error, error), strength)
+
+
+def fake_backend(name: str) -> Any:
+    """One of qiskit-ibm-runtime's snapshots of real devices, by a name such as `fake_manila`."""
+    provider = require("qiskit_ibm_runtime.fake_provider", "qiskit")
+    classes = {
+        each.backend_name: each for each in vars(provider).values() if getattr(each, "backend_name", None)
+    }
+    if name not in classes:
+        raise unknown("fake device", name, sorted(classes), most=100)
+    return classes[name]()
+
+
+@lru_cache(maxsize=16)
+def fake_device(name: str) -> Device:
+    return CalibratedDevice(fake_backend(name).target)

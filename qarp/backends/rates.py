@@ -1,0 +1,100 @@
+"""Noise given as plain rates, and the channels that they stand for."""
+
+from functools import reduce
+from itertools import product
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from qarp.backends.options import Options
+
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+Microseconds = Annotated[float, Field(strict=True, gt=0)]
+Kraus = list[np.ndarray]
+
+_PAULIS = (np.eye(2), np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1]))
+
+
+class Rates(Options):
+    """The same noise on every qubit, after every elementary gate.
+
+    `one_qubit` and `two_qubit` are the chances that a gate leaves its qubits fully mixed. `readout` is the
+    chance of a wrong bit, or the two chances of reading 0 as 1 and 1 as 0. Times are in microseconds.
+    """
+
+    one_qubit: Probability = 0.0
+    two_qubit: Probability = 0.0
+    readout: Probability | tuple[Probability, Probability] = 0.0
+    t1: Microseconds | None = None
+    t2: Microseconds | None = None
+    one_qubit_time: Microseconds = 0.035
+    two_qubit_time: Microseconds = 0.3
+
+    @model_validator(mode="after")
+    def _physical(self) -> Self:
+        if self.t1 and self.t2 and self.t2 > 2 * self.t1:
+            raise ValueError("t2 can be at most twice t1")
+        return self
+
+    @property
+    def flips(self) -> tuple[float, float]:
+        return self.readout if isinstance(self.readout, tuple) else (self.readout, self.readout)
+
+    @property
+    def noisy(self) -> bool:
+        return any((self.one_qubit, self.two_qubit, self.t1, self.t2, *self.flips))
+
+    def scaled(self, strength: float) -> "Rates":
+        """These rates with every chance of an error, and every gate's duration, times `strength`."""
+        return Rates.model_construct(
+            one_qubit=min(self.one_qubit * strength, 1.0),
+            two_qubit=min(self.two_qubit * strength, 1.0),
+            readout=scaled_flips(self.flips, strength),
+            t1=self.t1,
+            t2=self.t2,
+            one_qubit_time=self.one_qubit_time * strength,
+            two_qubit_time=self.two_qubit_time * strength,
+        )
+
+    def after_gate(self, width: int) -> list[Kraus]:
+        """The channels that follow a gate on `width` qubits, in order. Each treats those qubits alike."""
+        mixing, time = (
+            (self.one_qubit, self.one_qubit_time) if width == 1 else (self.two_qubit, self.two_qubit_time)
+        )
+        channels = [_depolarising(mixing, width)] if mixing else []
+        if self.t1 or self.t2:
+            t1 = self.t1 or np.inf
+            channels.append(_on_each(_relaxation(t1, self.t2 or 2 * t1, time), width))
+        return channels
+
+    def before_measuring(self) -> Kraus:
+        """A channel on one qubit that has the effect of the readout error."""
+        up, down = self.flips
+        chances = np.array([[1 - up, down], [up, 1 - down]])
+        return [np.sqrt(chances) * unit for unit in np.eye(4).reshape(4, 2, 2)]
+
+
+def scaled_flips(flips: tuple[float, float], strength: float) -> tuple[float, float]:
+    """Scaling stops at a coin toss, past which more errors would carry information again."""
+    up, down = (min(flip * strength, max(flip, 0.5)) for flip in flips)
+    return up, down
+
+
+def _on_each(operators: Kraus, width: int) -> Kraus:
+    return [reduce(np.kron, factors) for factors in product(operators, repeat=width)]
+
+
+def _depolarising(chance: float, width: int) -> Kraus:
+    identity, *others = _on_each(list(_PAULIS), width)
+    share = chance / 4**width
+    return [np.sqrt(1 - chance + share) * identity, *(np.sqrt(share) * pauli for pauli in others)]
+
+
+def _relaxation(t1: float, t2: float, time: float) -> Kraus:
+    survival, coherence = np.exp(-time / t1), np.exp(-time / t2)
+    return [
+        np.diag([1, coherence]),
+        np.diag([0, np.sqrt(max(survival - coherence**2, 0))]),
+        np.array([[0, np.sqrt(1 - survival)], [0, 0]]),
+    ]
