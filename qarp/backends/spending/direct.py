@@ -1,0 +1,34 @@
+"""Remote devices that answer a blocking call and give no job id."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from qarp.backends.base import Estimates
+from qarp.backends.spending.journal import Job, Journal
+from qarp.backends.spending.remote import RemoteBackend
+from qarp.circuits.elementary import Elementary
+
+
+class DirectBackend(RemoteBackend):
+    """A subclass needs only `execute`. Results are journalled, but a job cut off in flight is lost."""
+
+    @abstractmethod
+    def execute(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
+        """Run these rows on the device, and wait for them."""
+
+    def send(
+        self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float, journal: Journal
+    ) -> None:
+        try:
+            job.finish("done", self.execute(circuit, angles))
+        except Exception as error:
+            job.finish("failed", reason=self.describe(error))
+        journal.save(job)
+
+    def recover(self, job: Job, journal: Journal) -> None:
+        job.finish("failed", reason="it was interrupted and may have been charged, but has no id to ask for")
+        journal.save(job)
+
+    def collect(self, job: Job, journal: Journal) -> None:
+        """`send` has already waited."""

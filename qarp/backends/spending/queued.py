@@ -1,0 +1,185 @@
+"""Remote devices with a queue and job ids, whose jobs outlive the process that sent them."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from qarp.backends.base import Estimates
+from qarp.backends.spending.journal import Job, Journal
+from qarp.backends.spending.remote import RemoteBackend
+from qarp.circuits.elementary import Elementary
+from qarp.support.errors import BackendError, QarpError
+from qarp.support.progress import note
+
+Answer = TypeVar("Answer")
+
+RETRY_PAUSES = (0.5, 2.0, 8.0, 30.0)
+_FIRST_POLL_PAUSE, _LONGEST_POLL_PAUSE = 0.1, 15.0
+_PICK_UP = "the same command picks it up"
+
+
+class Outcome(NamedTuple):
+    """How a job ended: `done`, `failed` or `cancelled`. `used` is the reported cost, in the backend's unit."""
+
+    state: str
+    estimates: Estimates | None = None
+    used: float | None = None
+    reason: str | None = None
+
+
+class QueuedBackend(RemoteBackend):
+    """A subclass needs `submit`, `find`, `poll`, `withdraw` and `address`."""
+
+    timeout: float | None = None
+    """Seconds to wait for one job."""
+    client_duplicates = True
+    """Whether one `submit` can make several jobs, as it does when a client retries without a token."""
+
+    @abstractmethod
+    def submit(self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float) -> str:
+        """Send the job, marked with `job.id` and capped at `ceiling` if possible. Returns the provider's id."""
+
+    @abstractmethod
+    def find(self, job: Job) -> list[str]:
+        """The provider's ids of all jobs marked with `job.id`, the one most worth keeping first."""
+
+    @abstractmethod
+    def poll(self, job: Job, remote_id: str) -> Outcome | None:
+        """How the job ended, or None while it waits or runs."""
+
+    @abstractmethod
+    def withdraw(self, remote_id: str) -> None:
+        """Ask the provider to cancel a job."""
+
+    def throttled(self, error: Exception) -> bool:
+        """Whether the provider turned a request down only for now."""
+        return False
+
+    def send(
+        self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float, journal: Journal
+    ) -> None:
+        for pause in (*RETRY_PAUSES, None):
+            try:
+                job.remote_id, job.state = self.submit(job, circuit, angles, ceiling), "queued"
+            except QarpError:
+                raise
+            except Exception as error:
+                # The answer may be all that was lost.
+                self.recover(job, journal)
+                if job.remote_id:
+                    return
+                if pause is None or not self.throttled(error):
+                    raise BackendError(
+                        f"{self.name} didn't confirm job {job.id} ({self.describe(error)}); {_PICK_UP}"
+                    ) from None
+                time.sleep(pause)
+            else:
+                journal.save(job)
+                self.recover(job, journal)
+                return
+
+    def recover(self, job: Job, journal: Journal) -> None:
+        if job.remote_id and not self.client_duplicates:
+            return
+        found = self._ask(job, lambda: self.find(job))
+        if not found:
+            return
+        # Sending is the only time to choose: later, another process may be waiting for the chosen job.
+        job.remote_id, job.state = job.remote_id or found[0], "queued"
+        for duplicate in found:
+            if duplicate != job.remote_id and duplicate not in job.duplicates:
+                note(f"{self.name}: job {job.id} arrived twice; cancelling the copy, {duplicate}")
+                self._stop(job, duplicate)
+                job.duplicates.append(duplicate)
+        journal.save(job)
+
+    def collect(self, job: Job, journal: Journal) -> None:
+        started, told = time.monotonic(), False
+        for pause in _poll_pauses():
+            if self._settle(job, journal):
+                return
+            waited = time.monotonic() - started
+            if self.timeout is not None and waited >= self.timeout:
+                raise BackendError(
+                    f"job {job.id} on {job.device} hasn't finished after {self.timeout:g} s; "
+                    f"{_PICK_UP}, and `qarp jobs cancel {job.id}` cancels it"
+                )
+            if waited > 5 and not told:
+                note(f"{self.name}: waiting for job {job.id} on {job.device}; if you stop, {_PICK_UP}")
+                told = True
+            time.sleep(pause if self.timeout is None else min(pause, self.timeout - waited))
+
+    def cancel(self, job: Job, journal: Journal) -> None:
+        """Cancel an open job. If it has finished in the meantime, its result is kept."""
+        with self.talking(), journal.locked(job.call.request):
+            journal.refresh(job)
+            if job.open:
+                self.recover(job, journal)
+            if job.state == "sending":
+                job.finish("cancelled", reason="it never arrived")
+                journal.save(job)
+            elif job.open and job.remote_id:
+                self._stop(job, job.remote_id)
+                self._settle(job, journal)
+
+    def _stop(self, job: Job, remote_id: str) -> None:
+        def attempt() -> None:
+            try:
+                self.withdraw(remote_id)
+            except Exception:
+                # Providers refuse to cancel what has already ended.
+                if self.poll(job, remote_id) is None:
+                    raise
+
+        self._ask(job, attempt)
+
+    def _settle(self, job: Job, journal: Journal) -> bool:
+        """Record the job's outcome, if it has one yet."""
+        outcome = self._outcome(job, job.remote_id)
+        if outcome is None:
+            return False
+        with journal.locked(job.call.request):
+            journal.refresh(job)
+            if job.state == "done":
+                return True
+            # A copy can be slow to show in the provider's listing. Failing to look must not lose the result.
+            with suppress(BackendError):
+                self.recover(job, journal)
+            copies = list(filter(None, (self._outcome(job, duplicate) for duplicate in job.duplicates)))
+            best = next((each for each in (outcome, *copies) if each.state == "done"), outcome)
+            job.finish(best.state, best.estimates, self.describe(best.reason) if best.reason else None)
+            if copies or outcome.used is not None:
+                own = job.estimate if outcome.used is None else outcome.used
+                job.used = own + sum(copy.used or 0 for copy in copies)
+            journal.save(job)
+        return True
+
+    def _outcome(self, job: Job, remote_id: str | None) -> Outcome | None:
+        assert remote_id
+        return self._ask(job, lambda: self.poll(job, remote_id))
+
+    def _ask(self, job: Job, question: Callable[[], Answer]) -> Answer:
+        """Make a request that is safe to repeat, patiently."""
+        pauses = iter(RETRY_PAUSES)
+        while True:
+            try:
+                return question()
+            except QarpError:
+                raise
+            except Exception as error:
+                if (pause := next(pauses, None)) is None:
+                    raise BackendError(
+                        f"{self.name} gives no news of job {job.id} ({self.describe(error)}); {_PICK_UP}"
+                    ) from None
+                time.sleep(pause)
+
+
+def _poll_pauses() -> Iterator[float]:
+    pause = _FIRST_POLL_PAUSE
+    while True:
+        yield pause
+        pause = min(pause * 1.5, _LONGEST_POLL_PAUSE)
