@@ -1,6 +1,7 @@
 """A column's cells as numbers, categories or labels. Text is judged once per distinct value."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -49,6 +50,10 @@ class Text:
 
     def numbers(self, name: str, decimal: str | None, expected: bool) -> np.ndarray:
         """Each distinct value as a number, or NaN. `decimal` settles what the column itself doesn't."""
+        plain = _mask(pc.match_substring_regex(self.values, spelling.plain_number(".")))
+        others = pc.match_substring_regex(self.values.filter(~plain), r"\pN|(?i:inf)")
+        if decimal in (".", None) and not pc.any(others).as_py():  # the usual case, and much the quicker
+            return _spread(self.values.filter(plain), plain)
         values, fits = self.values, _fits(self.values)
         if (~(fits["."] | fits[","] | self.among(spelling.GAPS_AMONG_NUMBERS))).any():
             values = _undressed(values, expected)
@@ -66,9 +71,13 @@ class Text:
         thousands = "." if mark == "," else ","
         bare = pc.replace_substring_regex(values.filter(fits[mark]), f"[{thousands}{spelling.ORNAMENTS}]", "")
         bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), spelling.MINUS, "-")
-        numbers = np.full(len(self.values), np.nan)
-        numbers[fits[mark]] = pc.utf8_ltrim(bare, "+").cast(pa.float64()).to_numpy()
-        return numbers
+        return _spread(pc.utf8_ltrim(bare, "+"), fits[mark])
+
+
+def _spread(plain: pa.Array, places: np.ndarray) -> np.ndarray:
+    numbers = np.full(len(places), np.nan)
+    numbers[places] = plain.cast(pa.float64()).to_numpy()
+    return numbers
 
 
 def _fits(values: pa.Array) -> dict[str, np.ndarray]:
@@ -108,7 +117,7 @@ def holds_numbers(cells: pa.ChunkedArray) -> bool:
 def read_feature(
     name: str, cells: pa.ChunkedArray, decimal: str | None, numeric: bool | None = None
 ) -> tuple[Column, str | None]:
-    """The column, and a note if words in it were read as missing. `numeric` forces it to be so, or not."""
+    """The column, and a note on anything odd in it. `numeric` forces it to be so, or not."""
     if holds_numbers(cells) and numeric is not False:
         return cells.cast(pa.float64(), safe=False).to_numpy(), None
     text = Text.of(cells)
@@ -123,7 +132,9 @@ def read_feature(
         parsed.sum() > _FEW_NUMBERS and (bad < good / 4 or stray.sum() <= 2)
     )
     if numeric is None and not (good and few_words and good > min(bad, 10)):
-        return text.categories(), None
+        column = text.categories()
+        twins = _twins(column.categories[:1000].tolist())
+        return column, twins and f"In column {name!r}, {twins} are separate categories."
     if not bad:
         return numbers[text.codes], None
     words = ", ".join(repr(word[:30]) for word in text.values.filter(stray)[:3].to_pylist())
@@ -150,10 +161,8 @@ def read_labels(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, list[st
             notes.append(f"The label {word!r} is taken as a class; leave the cell empty if it means unknown.")
     if not classes:
         raise InputError("no row has a label")
-    if len(set(map(spelling.folded, classes))) < len(classes):
-        notes.append(
-            "Some labels differ only in case or spelling of the same letters; they stay separate classes."
-        )
+    if twins := _twins(classes):
+        notes.append(f"The labels {twins} are separate classes.")
     lone = [value for value, count in classes.items() if count == 1]
     if lone and len(text.codes) > 10 * len(classes):
         notes.append(f"Only one row has the label {lone[0][:40]!r}; check that it is a class.")
@@ -161,6 +170,15 @@ def read_labels(cells: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, list[st
     labelled = is_class[text.codes]
     labels = _typed_labels([value for value in counts if value in classes])
     return labels[(np.cumsum(is_class) - 1)[text.codes[labelled]]], labelled, notes
+
+
+def _twins(values: Iterable[str]) -> str | None:
+    """Two values that differ only in case, Unicode form or a final full stop, and may be meant as one."""
+    seen: dict[str, str] = {}
+    for value in values:
+        if (first := seen.setdefault(spelling.folded(value).rstrip("."), value)) != value:
+            return f"{first[:40]!r} and {value[:40]!r}"
+    return None
 
 
 def _is_class(word: str, count: int, classes: dict[str, int]) -> bool:

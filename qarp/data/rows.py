@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from qarp.data import spelling
@@ -39,13 +40,21 @@ def load_rows(
         columns: dict[str, Column] = {}
         for name, in_file, levels in zip(schema.names, found, schema.levels, strict=True):
             if levels:
-                gaps = tuple(gap for gap in spelling.GAPS if gap not in levels)
-                columns[name] = Text.of(cells.pop(in_file)).categories(gaps)
+                columns[name] = _as_levels(Text.of(cells.pop(in_file)), levels)
                 continue
             columns[name], stray = read_feature(name, cells.pop(in_file), sheet.decimal, numeric=True)
             if stray:
                 note(stray)
         return as_frame(columns)
+
+
+def _as_levels(text: Text, levels: tuple[str, ...]) -> pd.Categorical:
+    """Categories spelled as in training, since programs turn `true` into `TRUE`. Unseen ones stay."""
+    column = text.categories(tuple(gap for gap in spelling.GAPS if gap not in levels))
+    exact, alike = set(levels), {spelling.folded(level): level for level in levels}
+    spelled = [v if v in exact else alike.get(spelling.folded(v), v) for v in column.categories.tolist()]
+    codes, distinct = pd.factorize(pd.Index(spelled))
+    return pd.Categorical.from_codes(np.append(codes, -1)[column.codes], distinct)
 
 
 def _match(sheet: Sheet, schema: Schema, target: str | None, layout: list[str]) -> list[str]:

@@ -29,6 +29,11 @@ NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 _WITH_POINT, _WITH_COMMA = re.compile(NUMBER["."]), re.compile(NUMBER[","])
 
 
+def plain_number(decimal: str) -> str:
+    """The pattern of what Arrow parses unaided."""
+    return rf"^-?[0-9]*[{decimal}]?[0-9]+(?:[eE][-+]?[0-9]+)?$"
+
+
 def is_number(cell: str) -> bool:
     return bool(_WITH_POINT.match(cell) or _WITH_COMMA.match(cell))
 

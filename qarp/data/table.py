@@ -168,4 +168,4 @@ def _shortened(remarks: list[str]) -> list[str]:
     if len(remarks) <= _MOST_REMARKS:
         return remarks
     rest = len(remarks) - _MOST_REMARKS
-    return [*remarks[:_MOST_REMARKS], f"Words are read as missing in {_count(rest, 'more numeric column')}."]
+    return [*remarks[:_MOST_REMARKS], f"There are such oddities in {_count(rest, 'more column')}."]

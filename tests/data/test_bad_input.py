@@ -32,6 +32,7 @@ BAD = {
     "nothing": ("", "empty"),
     "blank lines": ("\n \n", "empty"),
     "only a byte-order mark": ("\ufeff", "empty"),
+    "only a quote": ('\n\r"', "empty"),
     "only a header": ("a,b,c\n", "no rows"),
     "only separators": (",,\n,,\n", "no row has a label"),
     "one column": ("a\n1\n2\n", "only one column"),

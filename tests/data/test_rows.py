@@ -59,6 +59,11 @@ def test_a_first_row_of_unseen_words_is_no_header(reader):
     assert len(reader(train.to_csv(index=False, header=False))("new,odd,y\n" + "n,n,y\n" * 5)) == 6
 
 
+def test_categories_take_their_spelling_in_training(frame, reader):
+    rows = reader(frame)("größe,count,city\n1,2,KÖLN\n3,4,Köln\n5,6,Bonn\n")
+    assert rows["city"].tolist() == ["Köln", "Köln", "Bonn"]
+
+
 def test_one_feature(reader):
     read = reader("sepal length,label\n1.5,a\n2.5,b\n")
     np.testing.assert_array_equal(read('sepal length\n3.5\n""\n4\n')["sepal length"], [3.5, np.nan, 4])

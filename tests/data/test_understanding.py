@@ -49,6 +49,14 @@ def test_a_stray_word_is_named_and_read_as_missing(frame, saved):
     assert "'oops' (row 2)" in said(table)
 
 
+def test_values_that_differ_only_in_case_are_pointed_out(frame, saved):
+    account = said(
+        load_table(saved(frame.assign(city=["Bonn", "BONN"] * 20, kind=["a", "b", "B", "a"] * 10)))
+    )
+    assert "'Bonn' and 'BONN' are separate categories" in account
+    assert "'b' and 'B' are separate classes" in account
+
+
 def test_a_common_word_among_few_numbers_is_a_category(frame, saved):
     table = load_table(saved(frame.assign(count=["2", "3", "4", "5more"] * 10)))
     assert set(table.X["count"]) == {"2", "3", "4", "5more"}

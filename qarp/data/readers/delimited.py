@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 from qarp.data.readers.header import Known, Row, find_header, is_comment, ragged, usual_width
 from qarp.data.readers.sheet import Columns, Sheet, check_size, column_names
 from qarp.data.readers.source import BLOCK_BYTES, blocks, head, stream_from
-from qarp.data.spelling import GAPS, MIXED, decimal_mark, is_word
+from qarp.data.spelling import GAPS, MIXED, decimal_mark, is_word, plain_number
 from qarp.support import limits
 from qarp.support.errors import InputError
 
@@ -22,7 +22,6 @@ SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the first: commas also turn 
 SPACES = " "
 _SAMPLE_LINES = 200
 _LONGEST_LINE = 8_000_000
-_SPACED_CELL = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def read_delimited(
@@ -42,6 +41,8 @@ def read_delimited(
     names = column_names(header or [""] * usual_width(rows))
     sample = [row for row in rows[start:] if len(row) == len(names)]
     offset = len("".join(lines[: line_ends[start - 1] if start else 0]).encode())
+    if not names:
+        raise InputError("the file is empty")
     if not any(len(row) == len(names) or any(row) for row in rows[start:]):
         raise InputError("there is a header, but no rows")
     _check_length(file, len(names))
@@ -100,9 +101,12 @@ def _split(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:
 
 
 def _spaced_cells(line: str) -> Row:
-    if '"' not in line:
-        return line.split()
-    return [quoted or bare for quoted, bare in _SPACED_CELL.findall(line)]
+    if line.count('"') % 2:
+        return line.split()  # the quote is part of a cell, as in 12"
+    cells = []
+    for position, piece in enumerate(line.split('"')):
+        cells += [piece] if position % 2 else piece.split()
+    return cells
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -175,7 +179,7 @@ class _Body:
     def _plainly_numeric(self) -> set[str]:
         if self.decimal == MIXED:
             return set()
-        plain = re.compile(rf"-?[0-9]*[{self.decimal or '.'}]?[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
+        plain = re.compile(plain_number(self.decimal or ".")).match
         columns = zip(self.names, *self.sample, strict=True)
         return {
             name

@@ -26,6 +26,8 @@ def read_excel(file: pa.NativeFile, known: Known) -> Sheet:
             _check_archive(zipfile.ZipFile(io.BytesIO(data)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = book.sheet_names
+        if not sheets:
+            raise InputError("the workbook has no sheets")
         load = partial(book.get_sheet_by_name, load_merged_cells=False)
         chosen = next((s for s in map(load, sheets) if s.width > 1 and s.height > 1), None) or load(sheets[0])
         check_size(chosen.height, chosen.width)

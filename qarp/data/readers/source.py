@@ -81,4 +81,4 @@ def as_utf8(file: pa.NativeFile) -> pa.NativeFile:
         raise InputError(
             "this isn't a table: it is binary, or text in an unknown encoding (save it as UTF-8)"
         )
-    return pa.BufferReader(str(text).encode())
+    return file if text.encoding == "utf_8" and not text.bom else pa.BufferReader(str(text).encode())
