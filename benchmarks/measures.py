@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -27,6 +28,7 @@ def fastest(
 
 
 def main() -> int:
+    warnings.filterwarnings("ignore", module="problexity")
     print("| Rows | Columns | Classes | qarp | problexity | Ratio | Target |")
     print("|---|---|---|---|---|---|---|")
     ratios = []

@@ -1,4 +1,4 @@
-"""Each measure's group and meaning. For all of them, a higher value means a harder table."""
+"""Each measure's group and meaning. A higher value means a harder table."""
 
 GLOSSARY: dict[str, tuple[str, str]] = {
     "F1": ("overlap", "how poorly the best single column separates the class means"),

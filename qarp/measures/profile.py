@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from qarp import registry
+from qarp.data.dataset import Dataset
 from qarp.data.encoding import Encoder
-from qarp.data.labels import encode_labels
-from qarp.data.schema import Schema
 from qarp.hookspecs import MeasureSet
 from qarp.measures import sets
 from qarp.measures.sample import canonical_sample
 from qarp.measures.size import balance
-from qarp.support import limits
 from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
+from qarp.support.seeds import RandomState, as_seed
 
 MOST_ROWS = 5_000
 
@@ -30,7 +29,9 @@ class Profile(dict[str, float]):
         self.rows_used = rows_used
 
 
-def measure(X: Any, y: Any, measures: str | Sequence[str] = "default", random_state: int = 0) -> Profile:
+def measure(
+    X: Any, y: Any, measures: str | Sequence[str] = "default", random_state: RandomState = 0
+) -> Profile:
     """The complexity profile of a table `X` of shape (rows, columns) with labels `y`.
 
     `measures` names a measure set, or several. A measure whose name an earlier set has taken is called
@@ -39,9 +40,8 @@ def measure(X: Any, y: Any, measures: str | Sequence[str] = "default", random_st
     >>> round(measure([[0], [1], [3], [5]], ["a", "a", "b", "b"])["N2"], 4)
     0.3529
     """
-    schema, values = Schema.read(X)
-    _, codes = encode_labels(y, len(values))
-    return profile(values, schema.categorical, codes, measures, random_state)
+    data = Dataset.of(X, y)
+    return profile(data.values, data.schema.categorical, data.y, measures, as_seed(random_state))
 
 
 def profile(
@@ -52,7 +52,6 @@ def profile(
     seed: int = 0,
 ) -> Profile:
     """`measure`, for the output of `Schema.read` and `encode_labels`."""
-    seed = limits.whole_number("the seed", seed, 2**32 - 1, least=0)
     names = [measures] if isinstance(measures, str) else list(dict.fromkeys(measures))
     if not names:
         raise InputError("name at least one measure set")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from qarp.meta.sweep import sweep
-from qarp.paper.datasets import Dataset
+from qarp.paper.datasets import PaperDataset
 from qarp.paper.published import ANSATZE, DEPTHS
 from qarp.paper.targets import Accuracies, Layers
 from qarp.support.progress import track
@@ -16,7 +16,7 @@ _PADDING = 0.1
 _DECIMALS = 4
 
 
-def train_circuits(datasets: Mapping[str, Dataset], seed: int) -> tuple[Accuracies, Layers]:
+def train_circuits(datasets: Mapping[str, PaperDataset], seed: int) -> tuple[Accuracies, Layers]:
     accuracies: Accuracies = {}
     layers: Layers = {}
     with track("Training circuits", len(datasets)) as advance:

@@ -23,7 +23,7 @@ _SECONDS_TO_WAIT = 5
 
 
 @dataclass(frozen=True)
-class Dataset:
+class PaperDataset:
     X: np.ndarray
     y: np.ndarray
 
@@ -38,7 +38,7 @@ class Source:
 UNBUNDLED = {"pima": Source(37, 768, 8), "haberman": Source(43, 306, 3), "banknote": Source(1462, 1372, 4)}
 
 
-def bundled() -> dict[str, Dataset]:
+def bundled() -> dict[str, PaperDataset]:
     """The eleven datasets that need no file and no network."""
     found = {
         f"blobs-{features}F-{classes}C": datasets.make_blobs(
@@ -53,10 +53,10 @@ def bundled() -> dict[str, Dataset]:
     X, corner = datasets.make_blobs(2000, centers=_XOR_CENTRES, cluster_std=_BLOB_SPREAD, random_state=_SEED)
     found["XOR-2F-2C"] = X, corner % 2
     found["iris"] = datasets.load_iris(return_X_y=True)
-    return {name: Dataset(X, y.astype(np.int64)) for name, (X, y) in found.items()}
+    return {name: PaperDataset(X, y.astype(np.int64)) for name, (X, y) in found.items()}
 
 
-def load(data_dir: str | os.PathLike[str] | None = None) -> tuple[dict[str, Dataset], dict[str, str]]:
+def load(data_dir: str | os.PathLike[str] | None = None) -> tuple[dict[str, PaperDataset], dict[str, str]]:
     """The datasets in the paper's order, and the reason for each one that is missing.
 
     With `data_dir`, nothing is downloaded.
@@ -71,17 +71,19 @@ def load(data_dir: str | os.PathLike[str] | None = None) -> tuple[dict[str, Data
             f"To add what is missing, run with a connection and without --data-dir, or pass --data-dir with "
             f"a folder that holds {wanted}. Each file has a header, the features and then the label."
         )
-    found = bundled() | {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Dataset)}
+    found = bundled() | {
+        name: outcome for name, outcome in outcomes.items() if isinstance(outcome, PaperDataset)
+    }
     return {name: found[name] for name in TABLE3 if name in found}, missing
 
 
-def _read_all(folder: Path) -> dict[str, Dataset | str]:
+def _read_all(folder: Path) -> dict[str, PaperDataset | str]:
     if not folder.is_dir():
         raise InputError(f"the data folder {folder} doesn't exist")
     return {name: _read(name, folder / f"{name}.csv") for name in UNBUNDLED}
 
 
-def _read(name: str, path: Path) -> Dataset | str:
+def _read(name: str, path: Path) -> PaperDataset | str:
     if not path.is_file():
         return f"there is no {path}"
     try:
@@ -91,7 +93,7 @@ def _read(name: str, path: Path) -> Dataset | str:
         raise InputError(f"can't use {path}: {error}") from error
 
 
-def _download_all() -> dict[str, Dataset | str]:
+def _download_all() -> dict[str, PaperDataset | str]:
     # fetch_openml has no timeout of its own, and a firewall that drops packets would stall it for minutes.
     previous = socket.getdefaulttimeout()
     socket.setdefaulttimeout(_SECONDS_TO_WAIT)
@@ -103,7 +105,7 @@ def _download_all() -> dict[str, Dataset | str]:
         socket.setdefaulttimeout(previous)
 
 
-def _download(name: str) -> Dataset | str:
+def _download(name: str) -> PaperDataset | str:
     try:
         fetched = datasets.fetch_openml(
             data_id=UNBUNDLED[name].openml_id, as_frame=True, n_retries=1, delay=0.1
@@ -113,7 +115,7 @@ def _download(name: str) -> Dataset | str:
         return f"OpenML didn't supply it ({type(error).__name__}: {error})"
 
 
-def _checked(name: str, features: pd.DataFrame, labels: pd.Series) -> Dataset:
+def _checked(name: str, features: pd.DataFrame, labels: pd.Series) -> PaperDataset:
     source = UNBUNDLED[name]
     # OpenML may type a column of whole numbers, such as Haberman's year, as categories.
     X = np.asarray(features, dtype=object).astype(float)
@@ -126,4 +128,4 @@ def _checked(name: str, features: pd.DataFrame, labels: pd.Series) -> Dataset:
         raise InputError(f"{name} has 2 classes in its last column, not {len(classes)}")
     if len(X) != source.rows:
         note(f"{name} has {len(X):,} rows here, and {source.rows:,} in the paper.")
-    return Dataset(X, y)
+    return PaperDataset(X, y)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sklearn.decomposition import PCA
 
-from qarp.paper.datasets import Dataset
+from qarp.paper.datasets import PaperDataset
 from qarp.support.errors import unknown
 from qarp.support.files import write_atomically
 
@@ -24,7 +24,7 @@ def figure_format(path: str | os.PathLike[str]) -> str:
     return extension
 
 
-def draw_datasets(datasets: Mapping[str, Dataset], path: str | os.PathLike[str]) -> None:
+def draw_datasets(datasets: Mapping[str, PaperDataset], path: str | os.PathLike[str]) -> None:
     from matplotlib.figure import Figure
 
     rows = -(-len(datasets) // _COLUMNS)

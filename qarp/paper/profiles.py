@@ -10,7 +10,7 @@ from qarp.measures.profile import profile
 from qarp.support.progress import track
 
 if TYPE_CHECKING:
-    from qarp.paper.datasets import Dataset
+    from qarp.paper.datasets import PaperDataset
 
 Profiles = dict[str, dict[str, float]]
 
@@ -39,7 +39,7 @@ def _training_rows(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return train if len(np.unique(y[train])) > y.max() else holdout(y, _TEST_SHARE, rng)[0]
 
 
-def measure_datasets(datasets: Mapping[str, "Dataset"], measures: str, seed: int) -> Profiles:
+def measure_datasets(datasets: Mapping[str, "PaperDataset"], measures: str, seed: int) -> Profiles:
     found = {}
     with track("Measuring datasets", len(datasets)) as advance:
         for name, dataset in datasets.items():

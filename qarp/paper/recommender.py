@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 
 from qarp import registry
-from qarp.data.encoding import Encoder
-from qarp.data.labels import encode_labels
-from qarp.data.schema import Schema
+from qarp.data.dataset import Dataset
 from qarp.hookspecs import MetaLearner
 from qarp.paper.fitting import fit_and_predict
 from qarp.paper.profiles import Profiles, averaged_profile
 from qarp.paper.published import ANSATZE, DEPTHS, NEED_TWO_QUBITS, TABLE3, TABLE4
 from qarp.paper.stored import known_profiles
 from qarp.paper.tasks import Task
-from qarp.support import limits
 from qarp.support.errors import InputError, unknown
+from qarp.support.seeds import RandomState, as_seed
 
 _ANSATZ_LEARNER, _ANSATZ_MEASURE = "DT", "T2"
 _DEPTH_LEARNER, _DEPTH_MEASURE = "Adaboost", "N2"
@@ -46,27 +44,25 @@ def recommend_as_paper(
     depth_learner: str | None = None,
     measures: str = "default",
     use_measures: Sequence[str] | None = None,
-    random_state: int = 0,
+    random_state: RandomState = 0,
 ) -> PaperRecommendation:
     """Choose among the paper's six ansätze and six depths, having learned from its Tables 3 and 4.
 
     By default a decision tree on T2 chooses the ansatz, and AdaBoost on N2 the depth. Either can be any
     registered meta-learner. `use_measures` names the measures of the set `measures` that both then see.
     """
-    seed = limits.whole_number("the seed", random_state, 2**32 - 1, least=0)
+    seed = as_seed(random_state)
     ansatz_model = registry.meta_learners[meta_learner or _ANSATZ_LEARNER]
     depth_model = registry.meta_learners[depth_learner or _DEPTH_LEARNER]
     measures = registry.measure_sets[measures].name
-    schema, values = Schema.read(X)
-    _, codes = encode_labels(y, len(values))
+    data = Dataset.of(X, y)
     known = known_profiles(measures)
     available = list(next(iter(known.values())))
     ansatz_measures = _chosen(use_measures, _ANSATZ_MEASURE, available)
     depth_measures = _chosen(use_measures, _DEPTH_MEASURE, available)
 
-    own = averaged_profile(values, schema.categorical, codes, measures, seed)
-    features = len(Encoder.fit(values, schema.categorical).source)
-    qubits = max((features - 1).bit_length(), 1)
+    own = averaged_profile(data.values, data.schema.categorical, data.y, measures, seed)
+    qubits = max((data.fitter.available - 1).bit_length(), 1)
     return PaperRecommendation(
         ansatz=_ansatz(_Predictor(ansatz_model, known, own, ansatz_measures, seed), qubits),
         layers=_depth(_Predictor(depth_model, known, own, depth_measures, seed)),

@@ -1,7 +1,7 @@
 """The paper's Tables 3 to 10, computed from scratch."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from qarp import registry
@@ -15,6 +15,7 @@ from qarp.paper.targets import Accuracies
 from qarp.paper.tasks import TABLES, Task
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
+from qarp.support.seeds import RandomState, as_seed
 
 EVERY_TABLE = (3, 4, *TABLES)
 LABEL_SOURCES = ("recomputed", "published")
@@ -30,7 +31,7 @@ def reproduce(
     learners: Sequence[str] | None = None,
     each_measure: bool = False,
     figure: str | os.PathLike[str] | None = None,
-    random_state: int = 0,
+    random_state: RandomState = 0,
 ) -> dict[str, Any]:
     """Compute the paper's `tables` (all by default), as the plain document that docs/paper.md describes.
 
@@ -39,7 +40,7 @@ def reproduce(
     the paper's meta-learners, `each_measure` also tries every measure alone, and `figure` is a file for
     Figure 12.
     """
-    seed = limits.whole_number("the seed", random_state, 2**32 - 1, least=0)
+    seed = as_seed(random_state)
     numbers = _table_numbers(tables)
     if labels not in LABEL_SOURCES:
         raise unknown("source of labels", labels, LABEL_SOURCES)
@@ -80,7 +81,7 @@ def reproduce(
 def _table_numbers(tables: int | Sequence[int] | None) -> list[int]:
     if tables is None:
         return list(EVERY_TABLE)
-    wanted = [tables] if isinstance(tables, int) else tables
+    wanted = tables if isinstance(tables, Iterable) else [tables]
     return sorted({limits.whole_number("a table's number", number, 10, least=3) for number in wanted})
 
 

@@ -100,7 +100,7 @@ def test_a_profile_survives_pickling():
         ({"X": [[0], [np.inf], [1]]}, "infinity"),
         ({"measures": "defualt"}, "did you mean 'default'"),
         ({"measures": []}, "at least one"),
-        ({"random_state": -1}, "seed"),
+        ({"random_state": -1}, "random_state"),
     ],
 )
 def test_bad_input_is_refused(arguments, cause):
