@@ -1,6 +1,6 @@
 """Circuits to Qiskit, and Qiskit's results to expectation values."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,12 +21,16 @@ GATE_NAMES = {"RX": "rx", "RY": "ry", "RZ": "rz", "Hadamard": "h", "CNOT": "cx"}
 
 
 def parametrised(circuit: Elementary) -> "QuantumCircuit":
-    """Wire i is qubit i, and slot j is the parameter `angle[j]`.
+    """`to_circuit` with the parameter `angle[j]` in slot j."""
+    return to_circuit(circuit, require("qiskit.circuit", "qiskit").ParameterVector("angle", circuit.slots))
+
+
+def to_circuit(circuit: Elementary, slots: Sequence[Any]) -> "QuantumCircuit":
+    """Wire i is qubit i, and `slots` holds numbers or Qiskit's parameter expressions.
 
     The readout is measured into a register of its own, so neither bit order nor layout can change its parity.
     """
     qiskit = require("qiskit", "qiskit")
-    slots = qiskit.circuit.ParameterVector("angle", circuit.slots)
     register = qiskit.ClassicalRegister(len(circuit.readout), REGISTER)
     result = qiskit.QuantumCircuit(qiskit.QuantumRegister(circuit.qubits, "q"), register, name="qarp")
     for step in circuit.steps:

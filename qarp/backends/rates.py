@@ -68,11 +68,12 @@ class Rates(Options):
             channels.append(_on_each(_relaxation(t1, self.t2 or 2 * t1, time), width))
         return channels
 
-    def before_measuring(self) -> Kraus:
-        """A channel on one qubit that has the effect of the readout error."""
-        up, down = self.flips
-        chances = np.array([[1 - up, down], [up, 1 - down]])
-        return [np.sqrt(chances) * unit for unit in np.eye(4).reshape(4, 2, 2)]
+
+def readout_channel(flips: tuple[float, float]) -> Kraus:
+    """Just before a measurement, this has the effect of misreading the bit."""
+    up, down = flips
+    chances = np.array([[1 - up, down], [up, 1 - down]])
+    return [np.sqrt(chances) * unit for unit in np.eye(4).reshape(4, 2, 2)]
 
 
 def scaled_flips(flips: tuple[float, float], strength: float) -> tuple[float, float]:

@@ -1,14 +1,14 @@
 """What Aer imitates: a device's wiring and gates, and the noise of each gate and measurement."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache, reduce
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, reduce
+from typing import TYPE_CHECKING
 
 from qarp.backends.qiskit_circuits import GATE_NAMES, Transpiler
 from qarp.backends.rates import Rates, scaled_flips
 from qarp.support import limits
-from qarp.support.errors import require, unknown
+from qarp.support.errors import require
 
 if TYPE_CHECKING:
     from qiskit.quantum_info import SuperOp
@@ -16,8 +16,11 @@ if TYPE_CHECKING:
 
 
 class Device(ABC):
-    qubits: int
     noisy: bool
+
+    @property
+    @abstractmethod
+    def qubits(self) -> int: ...
 
     @property
     @abstractmethod
@@ -31,6 +34,10 @@ class Device(ABC):
     def flips(self, qubit: int, strength: float) -> tuple[float, float]:
         """The chances of reading 0 as 1, and 1 as 0."""
 
+    def check(self) -> None:
+        """As `Backend.check`."""
+        return
+
 
 class RatesDevice(Device):
     """Takes the elementary gates. Without `coupling`, every pair of qubits is connected."""
@@ -39,8 +46,11 @@ class RatesDevice(Device):
         self, rates: Rates, coupling: Sequence[tuple[int, int]] | None = None, qubits: int | None = None
     ) -> None:
         self._rates, self._coupling, self.noisy = rates, coupling, rates.noisy
-        self.qubits = qubits or (1 + max(map(max, coupling)) if coupling else limits.QUBITS)
-        self._channel = cache(self._build_channel)
+        self._qubits = qubits or (1 + max(map(max, coupling)) if coupling else limits.QUBITS)
+
+    @property
+    def qubits(self) -> int:
+        return self._qubits
 
     @cached_property
     def transpile(self) -> Transpiler:
@@ -54,30 +64,46 @@ class RatesDevice(Device):
         )
 
     def gate_noise(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
-        return self._channel(len(qubits), strength)
-
-    def _build_channel(self, width: int, strength: float) -> "SuperOp | None":
-        from qiskit.quantum_info import Kraus, SuperOp
-
-        channels = [SuperOp(Kraus(each)) for each in self._rates.scaled(strength).after_gate(width)]
-        return reduce(SuperOp.compose, channels) if channels else None
+        return _rates_channel(self._rates, len(qubits), strength) if strength else None
 
     def flips(self, qubit: int, strength: float) -> tuple[float, float]:
         return scaled_flips(self._rates.flips, strength)
 
 
+@lru_cache(maxsize=256)
+def _rates_channel(rates: Rates, width: int, strength: float) -> "SuperOp | None":
+    from qiskit.quantum_info import Kraus, SuperOp
+
+    channels = [SuperOp(Kraus(each)) for each in rates.scaled(strength).after_gate(width)]
+    return reduce(SuperOp.compose, channels) if channels else None
+
+
 class CalibratedDevice(Device):
-    """The noise of Aer's `NoiseModel.from_backend`, built only for the gates that circuits use."""
+    """The noise of Aer's `NoiseModel.from_backend`, built only for the gates that circuits use.
+
+    `load` gives the calibration, and is called when it is first needed.
+    """
 
     noisy = True
 
-    def __init__(self, target: "Target") -> None:
-        self._target, self.qubits = target, target.num_qubits
+    def __init__(self, load: Callable[[], "Target"], check: Callable[[], None] = lambda: None) -> None:
+        self._load, self._check = load, check
         self._channel = lru_cache(maxsize=4096)(self._build_channel)
 
     @cached_property
+    def target(self) -> "Target":
+        return self._load()
+
+    @property
+    def qubits(self) -> int:
+        return self.target.num_qubits
+
+    def check(self) -> None:
+        self._check()
+
+    @cached_property
     def transpile(self) -> Transpiler:
-        return Transpiler(self._target)
+        return Transpiler(self.target)
 
     def gate_noise(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
         return self._channel(name, qubits, strength)
@@ -86,33 +112,17 @@ class CalibratedDevice(Device):
         from qiskit.transpiler import InstructionProperties, Target
         from qiskit_aer.noise.device import basic_device_gate_errors
 
-        calibration, lifetimes = self._target[name].get(qubits), self._target.qubit_properties
-        if calibration is None or not (calibration.duration or calibration.error):
+        calibration, lifetimes = self.target[name].get(qubits), self.target.qubit_properties
+        if not strength or calibration is None or not (calibration.duration or calibration.error):
             return None
         alone = Target(num_qubits=len(qubits), qubit_properties=lifetimes and [lifetimes[q] for q in qubits])
         scaled = InstructionProperties(
             (calibration.duration or 0) * strength, min((calibration.error or 0) * strength, 1.0)
         )
-        alone.add_instruction(self._target.operation_from_name(name), {tuple(range(len(qubits))): scaled})
+        alone.add_instruction(self.target.operation_from_name(name), {tuple(range(len(qubits))): scaled})
         errors = basic_device_gate_errors(target=alone, thermal_relaxation=bool(lifetimes))
         return errors[0][2].to_quantumchannel() if errors else None
 
     def flips(self, qubit: int, strength: float) -> tuple[float, float]:
-        error = getattr(self._target["measure"].get((qubit,)), "error", None) or 0.0
+        error = getattr(self.target["measure"].get((qubit,)), "error", None) or 0.0
         return scaled_flips((error, error), strength)
-
-
-def fake_backend(name: str) -> Any:
-    """One of qiskit-ibm-runtime's snapshots of real devices, by a name such as `fake_manila`."""
-    provider = require("qiskit_ibm_runtime.fake_provider", "qiskit")
-    classes = {
-        each.backend_name: each for each in vars(provider).values() if getattr(each, "backend_name", None)
-    }
-    if name not in classes:
-        raise unknown("fake device", name, sorted(classes), most=100)
-    return classes[name]()
-
-
-@lru_cache(maxsize=16)
-def fake_device(name: str) -> Device:
-    return CalibratedDevice(fake_backend(name).target)

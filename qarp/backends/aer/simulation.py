@@ -1,50 +1,180 @@
-"""A transpiled circuit with its noise written in, cut down to what can affect the readout."""
+"""A transpiled circuit with its noise written in, cut down to what can affect the readout.
 
+The noise is looked up for each gate of the transpiled circuit, so no gate can miss it by having another name.
+"""
+
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import Instruction, ParameterVector
+from qiskit.quantum_info import Kraus, SuperOp
+from qiskit_aer import AerSimulator
 
 from qarp.backends.aer.devices import Device
+from qarp.backends.qiskit_circuits import from_counts
+from qarp.backends.rates import readout_channel
 from qarp.circuits.elementary import Elementary
-from qarp.support.errors import BackendError, require
+from qarp.support import limits
+from qarp.support.errors import BackendError
+from qarp.support.threads import cores
+
+MOST_DENSITY_QUBITS = 10
+_MOST_QUBITS = 24
+_NUMBERS_PER_CALL = 2**22
+_ROWS_PER_CALL = 2000
 
 
-class Simulation(NamedTuple):
-    circuit: Any
-    method: str
-    parities: np.ndarray
+class Placed(NamedTuple):
+    """A gate on the simulation's own qubits, and the channel that follows it."""
 
-    def run(self, angles: np.ndarray, seed: int) -> np.ndarray:
-        aer = require("qiskit_aer", "qiskit")
-        binds = {parameter: angles[:, parameter.index] for parameter in self.circuit.parameters}
-        result = (
-            aer.AerSimulator(method=self.method).run(self.circuit, shots=1, parameter_binds=[binds]).result()
+    gate: Any
+    qubits: tuple[int, ...]
+    noise: SuperOp | None
+
+
+class Simulation:
+    """Up to MOST_DENSITY_QUBITS, a noisy circuit is one exact density matrix a row.
+
+    Past that it is `sampled`: each shot is a state vector with its own draw of the noise.
+    """
+
+    def __init__(self, device: Device, circuit: Elementary, strength: float) -> None:
+        steps, measured = _light_cone(device.transpile(circuit).circuit)
+        used = sorted({*measured, *(qubit for _, qubits in steps for qubit in qubits)})
+        limits.check("qubits once the circuit is routed", len(used), _MOST_QUBITS)
+        gates = [
+            Placed(gate, tuple(map(used.index, qubits)), device.gate_noise(gate.name, qubits, strength))
+            for gate, qubits in steps
+        ]
+        noisy = any(each.noise is not None for each in gates)
+        self.qubits, self.sampled = len(used), noisy and len(used) > MOST_DENSITY_QUBITS
+        self._density = noisy and not self.sampled
+        self._angles = _LinearAngles()
+        self._circuit = QuantumCircuit(len(used), len(measured))
+        for gate, qubits in _merged(gates) if self._density else _one_by_one(gates):
+            self._circuit.append(self._angles.with_plain_parameters(gate), qubits, copy=False)
+        self._read_out(
+            [used.index(qubit) for qubit in measured], [device.flips(q, strength) for q in measured]
         )
+
+    def _read_out(self, qubits: list[int], flips: list[tuple[float, float]]) -> None:
+        self._parities = np.ones(1)
+        for up, down in flips:
+            self._parities = np.kron([1 - 2 * up, 2 * down - 1], self._parities)
+        if not self.sampled:
+            self._circuit.save_probabilities(qubits)
+            return
+        for qubit, chances in zip(qubits, flips, strict=True):
+            self._circuit.append(Kraus(readout_channel(chances)).to_instruction(), [qubit])
+        self._circuit.measure(qubits, range(len(qubits)))
+
+    @property
+    def rows_per_call(self) -> int:
+        """Aer keeps the angles, a result and possibly a state for every row of a call."""
+        size = (4 if self._density else 2) ** self.qubits + 16 * len(self._circuit)
+        return max(1, min(_NUMBERS_PER_CALL // size, _ROWS_PER_CALL))
+
+    def run(self, angles: np.ndarray, shots: int, seed: int) -> np.ndarray:
+        """The expected readout for each row; if `sampled`, its mean over `shots`."""
+        binds = self._angles.values(angles)
+        circuits = [self._circuit] * (len(angles) if self.sampled and not binds else 1)
+        simulator = AerSimulator(
+            method="density_matrix" if self._density else "statevector",
+            runtime_parameter_bind_enable=not self.sampled,
+            max_parallel_threads=cores() if self.qubits > 6 else 1,
+            enable_truncation=False,
+        )
+        result = simulator.run(
+            circuits,
+            shots=shots if self.sampled else 1,
+            seed_simulator=seed,
+            parameter_binds=[binds] if binds else None,
+        ).result()
         if not result.success:
             raise BackendError(f"Aer failed: {result.status}")
-        return np.array([each.data.probabilities for each in result.results]) @ self.parities
+        if self.sampled:
+            return np.array([from_counts(result.get_counts(row)) for row in range(len(angles))])
+        values = np.array([each.data.probabilities for each in result.results]) @ self._parities
+        return np.broadcast_to(values, len(angles))
 
 
-@lru_cache(maxsize=128)
-def prepare(device: Device, circuit: Elementary, strength: float) -> Simulation:
-    from qiskit import QuantumCircuit
-    from qiskit.quantum_info import Kraus
+prepare = lru_cache(maxsize=256)(Simulation)
 
-    require("qiskit_aer", "qiskit")
-    routed = device.transpile(circuit).circuit
-    steps = [(each.operation, tuple(routed.find_bit(q).index for q in each.qubits)) for each in routed.data]
-    measured = [qubits[0] for operation, qubits in steps if operation.name == "measure"]
-    active = sorted({q for _, qubits in steps for q in qubits})
-    small = QuantumCircuit(len(active))
-    for operation, qubits in steps:
-        if operation.name not in ("measure", "barrier"):
-            small.append(operation, [active.index(q) for q in qubits])
-            if (noise := device.gate_noise(operation.name, qubits, strength)) is not None:
-                small.append(Kraus(noise).to_instruction(), [active.index(q) for q in qubits])
-    small.save_probabilities([active.index(q) for q in measured])
-    parities = np.ones(1)
-    for qubit in measured:
-        up, down = device.flips(qubit, strength)
-        parities = np.kron([1 - 2 * up, 2 * down - 1], parities)
-    return Simulation(small, "density_matrix", parities)
+
+def _light_cone(routed: QuantumCircuit) -> tuple[list[tuple[Any, tuple[int, ...]]], list[int]]:
+    """The gates that can reach a measurement, and the measured qubits. Noise is local, so the rest is idle."""
+    steps, measured, reached = [], [], set()
+    for each in reversed(routed.data):
+        qubits = tuple(routed.find_bit(qubit).index for qubit in each.qubits)
+        if each.name == "measure":
+            measured += qubits
+            reached.update(qubits)
+        elif each.name != "barrier" and reached.intersection(qubits):
+            steps.append((each.operation, qubits))
+            reached.update(qubits)
+    return steps[::-1], measured
+
+
+def _one_by_one(gates: list[Placed]) -> Iterator[tuple[Any, tuple[int, ...]]]:
+    for gate, qubits, noise in gates:
+        yield gate, qubits
+        if noise is not None:
+            yield Kraus(noise).to_instruction(), qubits
+
+
+def _merged(gates: list[Placed]) -> Iterator[tuple[Any, tuple[int, ...]]]:
+    """Multiplies fixed gates and noise together, which Aer would otherwise apply separately for every row."""
+    waiting: dict[int, SuperOp] = {}
+
+    def instruction(channel: SuperOp) -> Instruction:
+        return Instruction("superop", channel.num_qubits, 0, [channel.data])
+
+    for gate, qubits, channel in gates:
+        if gate.is_parameterized():
+            yield from ((instruction(waiting.pop(qubit)), (qubit,)) for qubit in qubits if qubit in waiting)
+            yield gate, qubits
+        else:
+            unitary = gate.to_matrix()
+            fixed = SuperOp(np.kron(unitary.conj(), unitary))
+            channel = fixed if channel is None else fixed.compose(channel)
+        if channel is None:
+            continue
+        for position, qubit in enumerate(qubits):
+            if qubit in waiting:
+                channel = channel.dot(waiting.pop(qubit), [position] if len(qubits) > 1 else None)
+        if len(qubits) == 1:
+            waiting[qubits[0]] = channel
+        else:
+            yield instruction(channel), qubits
+    yield from ((instruction(channel), (qubit,)) for qubit, channel in waiting.items())
+
+
+class _LinearAngles:
+    """Transpiling leaves angles such as `pi + angle[3]`, which Aer would work out in Python, row by row."""
+
+    def __init__(self) -> None:
+        self._parameters = ParameterVector("plain", 0)
+        self._forms: list[tuple[float, list[int], list[float]]] = []
+
+    def with_plain_parameters(self, gate: Any) -> Any:
+        if not gate.is_parameterized():
+            return gate
+        gate = gate.copy()
+        gate.params = [self._stand_in(each) if hasattr(each, "parameters") else each for each in gate.params]
+        return gate
+
+    def _stand_in(self, angle: Any) -> Any:
+        slots = list(angle.parameters)
+        offset = float(angle.bind(dict.fromkeys(slots, 0.0)))
+        self._forms.append((offset, [s.index for s in slots], [float(angle.gradient(s)) for s in slots]))
+        self._parameters.resize(len(self._forms))
+        return self._parameters[-1]
+
+    def values(self, angles: np.ndarray) -> dict[Any, list[float]]:
+        return {
+            parameter: (offset + angles[:, slots] @ slopes).tolist()
+            for parameter, (offset, slots, slopes) in zip(self._parameters, self._forms, strict=True)
+        }

@@ -1,0 +1,88 @@
+"""The keys of an `aer` profile."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from qarp.backends.aer.backend import AerBackend
+from qarp.backends.aer.devices import CalibratedDevice, Device, RatesDevice
+from qarp.backends.base import Backend
+from qarp.backends.fake_devices import check_fake, fake_backend, is_fake
+from qarp.backends.options import Options, Shots, parse
+from qarp.backends.rates import Rates
+
+MOST_STRENGTH = 1000
+_MOST_QUBITS = 1000
+
+Qubit = Annotated[int, Field(strict=True, ge=0, lt=_MOST_QUBITS)]
+
+
+class Noise(Rates):
+    """A device's calibration, or else rates."""
+
+    device: str | None = None
+    instance: str | None = None
+    strength: Annotated[float, Field(strict=True, ge=0, le=MOST_STRENGTH)] = 1.0
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.device and (rates := self.model_fields_set & set(Rates.model_fields)):
+            raise ValueError(f"a device brings its own noise, so {min(rates)!r} would be ignored")
+        if self.instance and not self.live:
+            raise ValueError("'instance' is only for a live device, whose name starts with ibm_")
+        return self
+
+    @property
+    def live(self) -> bool:
+        return (self.device or "").startswith("ibm_")
+
+
+class AerOptions(Options):
+    shots: Shots | None = 1024
+    noise: Noise = Noise()
+    coupling: Annotated[tuple[tuple[Qubit, Qubit], ...], Field(min_length=1)] | None = None
+    qubits: Annotated[int, Field(strict=True, ge=1, le=_MOST_QUBITS)] | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.noise.device is not None and not (self.noise.live or is_fake(self.noise.device)):
+            raise ValueError(
+                "'noise.device' should be a name such as fake_manila, or ibm_torino for a live one"
+            )
+        if self.noise.device and (self.coupling or self.qubits):
+            raise ValueError("a device brings its own 'coupling' and 'qubits'")
+        if any(a == b for a, b in self.coupling or ()):
+            raise ValueError("each pair in 'coupling' needs two different qubits")
+        if self.coupling and self.qubits and max(map(max, self.coupling)) >= self.qubits:
+            raise ValueError(f"'coupling' goes past the {self.qubits} qubits, which are numbered from 0")
+        return self
+
+
+def create(name: str, options: Mapping[str, Any]) -> Backend:
+    chosen = parse(AerOptions, name, options)
+    noise = chosen.noise
+    if noise.live:
+        device = _live_device(name, noise)
+    elif noise.device:
+        device = _fake_device(noise.device)
+    else:
+        device = _rates_device(noise, chosen.coupling, chosen.qubits)
+    return AerBackend(device, chosen.shots, noise.strength)
+
+
+# A device that outlives its backend keeps its transpiled circuits for the next one.
+_rates_device = lru_cache(maxsize=16)(RatesDevice)
+
+
+@lru_cache(maxsize=16)
+def _fake_device(name: str) -> Device:
+    return CalibratedDevice(lambda: fake_backend(name).target, lambda: check_fake(name))
+
+
+def _live_device(name: str, noise: Noise) -> Device:
+    from qarp.backends import ibm
+
+    source = ibm.create(name, noise.model_dump(include={"device", "instance"}, exclude_none=True))
+    return CalibratedDevice(lambda: source.rehearsal().device.target)

@@ -1,0 +1,6 @@
+"""The `pennylane` kind: any PennyLane device, by name."""
+
+from qarp.backends.pennylane.backend import PennyLaneBackend
+from qarp.backends.pennylane.profile import create
+
+__all__ = ["PennyLaneBackend", "create"]
