@@ -119,7 +119,9 @@ class Catalogue(Generic[Component]):
 
 ansatze = Catalogue("ansatz", "qarp_ansatze", Ansatz, "qarp.circuits.ansatze")
 embeddings = Catalogue("embedding", "qarp_embeddings", Embedding, "qarp.circuits.embeddings")
-measure_sets = Catalogue("measure set", "qarp_measures", MeasureSet, "qarp.measures.sets")
+measure_sets = Catalogue(
+    "measure set", "qarp_measures", MeasureSet, "qarp.measures.sets", "qarp.measures.selection"
+)
 meta_learners = Catalogue(
     "meta-learner", "qarp_meta_learners", MetaLearner, "qarp.meta.learners", "qarp.paper.learners"
 )

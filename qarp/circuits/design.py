@@ -6,6 +6,7 @@ from numbers import Real
 
 from qarp import registry
 from qarp.circuits.assembly import assemble
+from qarp.circuits.elementary import GateCounts
 from qarp.circuits.program import Circuit
 from qarp.data.features import REDUCTIONS, SCALINGS
 from qarp.support import limits
@@ -79,3 +80,16 @@ class Design:
         """The circuit of a fitted design."""
         assert self.qubits
         return assemble(self.embedding, self.ansatz, self.layers, self.qubits, self.width, self.readout)
+
+    def gate_counts(self) -> GateCounts:
+        """The counts of `circuit().elementary`, without building a deep circuit."""
+        assert self.qubits
+        return _gate_counts(self.embedding, self.ansatz, self.layers, self.qubits, self.width)
+
+
+def _gate_counts(embedding: str, ansatz: str, layers: int, qubits: int, width: int) -> GateCounts:
+    one = assemble(embedding, ansatz, 1, qubits, width).elementary.counts
+    two = assemble(embedding, ansatz, min(layers, 2), qubits, width).elementary.counts
+    return GateCounts(
+        *(first + (layers - 1) * (second - first) for first, second in zip(one, two, strict=True))
+    )

@@ -27,9 +27,14 @@ def angle(features: Any, wires: Wires) -> None:
 
 
 def reupload(features: Any, weights: Any, wires: Wires) -> None:
-    """Each column turns one wire, by its value times a trained weight. Spare wires take the columns again."""
-    for position, weight in enumerate(weights):
-        qml.RY(weight * features[position % len(features)], wires=wires[position % len(wires)])
+    """One rotation a column, by a trained multiple of its value plus a trained offset.
+
+    The columns are dealt out to the wires, and each wire alternates RY and RZ, as in Pérez-Salinas et al. (2020).
+    """
+    for position, (gain, offset) in enumerate(weights):
+        turn, wire = divmod(position, len(wires))
+        gate = qml.RZ if turn % 2 else qml.RY
+        gate(gain * features[position % len(features)] + offset, wires=wires[wire])
 
 
 def zz(features: Any, wires: Wires) -> None:
@@ -48,8 +53,15 @@ def zz(features: Any, wires: Wires) -> None:
 def qarp_embeddings() -> list[Embedding]:
     return [
         Embedding("amplitude", amplitude, lambda n: 2**n, pad=True, scaling="none"),
-        Embedding("lifted", lifted, lambda n: 2**n - 1),
+        Embedding("lifted", lifted, lambda n: 2**n - 1, scaling="quantile"),
         Embedding("angle", angle),
-        Embedding("reupload", reupload, None, shape=lambda n, columns: (max(n, columns),), repeat=True),
+        Embedding(
+            "reupload",
+            reupload,
+            None,
+            shape=lambda n, columns: (max(n, columns), 2),
+            repeat=True,
+            scaling="quantile",
+        ),
         Embedding("zz", zz),
     ]

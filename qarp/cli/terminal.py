@@ -1,5 +1,6 @@
 """Everything that the command line prints. Users' text is shown as text, never as markup or escapes."""
 
+import io
 import json
 import logging
 import sys
@@ -91,6 +92,8 @@ def _lines(label: str, total: int) -> Iterator[progress.Advance]:
 @contextmanager
 def session() -> Iterator[None]:
     """Send notes and progress to stderr while a command runs."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler = _Notes()
     progress.log.addHandler(handler)
     progress.log.setLevel(logging.INFO)

@@ -1,5 +1,6 @@
 """From a schema's values to what a circuit is fed: encode, scale, then select columns or take components."""
 
+import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
@@ -77,19 +78,22 @@ class FeatureFitter:
         self.available = len(self.encoder.source)
         self._values, self._y = values, y
         self._scaled: dict[str, _Scaled] = {}
+        self._lock = threading.Lock()
 
     def fit(self, scaling: str, reduction: str, columns: int, width: int = 0) -> Features:
         """Features with `columns` columns, or `width` if that is more. Columns that aren't there are zeros."""
+        with self._lock:
+            return replace(self._fit(scaling, reduction, columns), width=max(columns, width))
+
+    def _fit(self, scaling: str, reduction: str, columns: int) -> Features:
         if scaling not in self._scaled:
             self._scaled[scaling] = _Scaled(self.encoder, self._values, self._y, scaling)
         scaled = self._scaled[scaling]
         if reduction == "pca":
-            features = replace(scaled.features, projection=scaled.axes(columns))
-        elif columns < self.available:
-            features = scaled.features.subset(scaled.ranking(columns))
-        else:
-            features = scaled.features
-        return replace(features, width=max(columns, width))
+            return replace(scaled.features, projection=scaled.axes(columns))
+        return (
+            scaled.features.subset(scaled.ranking(columns)) if columns < self.available else scaled.features
+        )
 
 
 class _Scaled:
@@ -105,7 +109,7 @@ class _Scaled:
             return
         encoded = encoder.transform(values)
         if scaling == "quantile":
-            self.features = replace(self.features, **_normal_scores(encoded))
+            self.features = Features(encoder, len(encoder.source), *_normal_scores(encoded))
             encoded = self.features.scale(encoded)
         # Dividing by the largest magnitude first keeps the squares from overflowing.
         size = np.abs(encoded).max(axis=0).clip(np.finfo(float).tiny)
@@ -121,7 +125,7 @@ class _Scaled:
 
     def ranking(self, count: int) -> np.ndarray:
         if len(self._ranking) < count:
-            self._ranking = rank_columns(self._rows, self._y, max(count, self._AT_LEAST))
+            self._ranking = rank_columns(self._rows, self._y, max(count, self._AT_LEAST))[0]
         return self._ranking[:count]
 
     def axes(self, count: int) -> np.ndarray:
@@ -134,7 +138,7 @@ class _Scaled:
         return axes / (np.sqrt((self._rows @ axes).var(axis=0).mean()) or 1.0)
 
 
-def _normal_scores(encoded: np.ndarray) -> dict[str, np.ndarray]:
+def _normal_scores(encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Knots at each column's quantiles, and their normal scores. Tied knots share their mean score."""
     ordered = np.sort(encoded, axis=0)
     knots = ordered[(_QUANTILES * len(ordered)).astype(int)].T.copy()
@@ -144,4 +148,4 @@ def _normal_scores(encoded: np.ndarray) -> dict[str, np.ndarray]:
     # Columns of 0 and 1 have no shape to mend.
     binary = ((encoded == 0) | (encoded == 1)).all(axis=0)
     scores[binary] = knots[binary]
-    return {"knots": knots, "scores": scores}
+    return knots, scores

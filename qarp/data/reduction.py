@@ -7,11 +7,11 @@ _RIDGE = 0.1
 _EXACT_PCA_SIZE = 300
 
 
-def rank_columns(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
-    """The `count` most useful columns, best first, by forward selection.
+def rank_columns(X: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` most useful columns, best first, and the share of the classes' variance that each adds.
 
-    Each step takes the column that explains most of the class indicators that is still unexplained. A column's
-    own square counts too, so that one whose classes differ in spread is found.
+    Each step takes the column that explains most of what is still unexplained in the class indicators. A
+    column's own square counts too, so that one whose classes differ in spread is found.
     """
     rows, count = len(X), min(count, X.shape[1])
     columns = _unit_columns(X)
@@ -22,15 +22,17 @@ def rank_columns(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
     curvature = ((squares.T @ targets) ** 2).sum(axis=1)
     overlap, room = columns.T @ targets, np.einsum("ij,ij->j", columns, columns) * (1 + _RIDGE)
     factors, chosen = np.zeros((count, X.shape[1])), np.empty(count, int)
+    explained = np.empty(count)
     for step in range(count):
         gain = (overlap**2).sum(axis=1) / room.clip(1e-9) + 0.25 * curvature
         gain[chosen[:step]] = -1
         best = chosen[step] = gain.argmax()
+        explained[step] = gain[best] - 0.25 * curvature[best]
         root = np.sqrt(max(room[best], 1e-9))
         factors[step] = (columns[:, best] @ columns - factors[:step, best] @ factors[:step]) / root
         overlap -= np.outer(factors[step], overlap[best] / root)
         room -= factors[step] ** 2
-    return chosen
+    return chosen, explained / ((targets**2).sum() or 1.0)
 
 
 def _unit_columns(X: np.ndarray) -> np.ndarray:

@@ -10,11 +10,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from qarp.backends.base import Backend
 from qarp.backends.profiles import get_backend
 from qarp.data.dataset import Dataset
-from qarp.estimators.fitted import Fitted, probabilities
+from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import write_model
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
 from qarp.training.fitting import calibrate
+from qarp.training.metrics import probabilities
 
 if TYPE_CHECKING:
     import pennylane

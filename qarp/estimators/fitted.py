@@ -43,11 +43,6 @@ class Fitted:
         return self.classes[scores.argmax(axis=1)]
 
 
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def fit_design(
     data: Dataset,
     design: Design,

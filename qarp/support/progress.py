@@ -28,6 +28,6 @@ def show_with(display: Display) -> None:
     _display = display
 
 
-def track(label: str, total: int) -> AbstractContextManager[Advance]:
-    """A progress bar: `with track("Training", 10) as advance: ...; advance(1)`."""
-    return _display(label, total)
+def track(label: str | None, total: int) -> AbstractContextManager[Advance]:
+    """A progress bar: `with track("Training", 10) as advance: ...; advance(1)`. None shows none."""
+    return _display(label, total) if label else _silent("", total)

@@ -15,3 +15,8 @@ def mean_and_error(hits: np.ndarray, weights: np.ndarray) -> tuple[float, float]
     """The weighted mean of a value a row, and its standard error."""
     mean = float(np.average(hits, weights=weights))
     return mean, float(np.sqrt(((weights * (hits - mean)) ** 2).sum()))
+
+
+def probabilities(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

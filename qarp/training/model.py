@@ -34,6 +34,10 @@ class Model:
     def head_for(self, backend: Backend) -> Head:
         return self.calibrations.get(backend.name, self.head)
 
+    def scores(self, values: np.ndarray, backend: Backend) -> np.ndarray:
+        """A score a class, shape (rows, classes)."""
+        return self.head_for(backend).scores(self.expectations(values, backend).values)
+
     def predict(self, values: np.ndarray, backend: Backend) -> np.ndarray:
         """Class numbers."""
-        return self.head_for(backend).scores(self.expectations(values, backend).values).argmax(axis=1)
+        return self.scores(values, backend).argmax(axis=1)

@@ -14,12 +14,14 @@ from qarp.support.jit import kernel
 SCALE, BIAS = -2, -1
 MARGIN = 0.15
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
+# The L1 penalty is rounded off within this distance of 0, where its slope would jump.
+_L1_ROUNDING = 0.01
 
 
 class Descent(NamedTuple):
     """One training run. Step t uses the rows `batches[t]` and the rate `rates[t]`, and fills `losses[t]`.
 
-    `pace` multiplies each parameter's rate, and `decay` is its L2 penalty.
+    `pace` multiplies each parameter's rate, and `l1` and `l2` weigh its penalties.
     """
 
     parameters: np.ndarray
@@ -27,13 +29,25 @@ class Descent(NamedTuple):
     mean: np.ndarray
     variance: np.ndarray
     pace: np.ndarray
-    decay: np.ndarray
+    l1: np.ndarray
+    l2: np.ndarray
     batches: np.ndarray
     rates: np.ndarray
     losses: np.ndarray
     labels: np.ndarray
-    class_weights: np.ndarray
     margin_loss: bool
+
+    @classmethod
+    def blank(
+        cls, circuits: int, weights: int, steps: int, batch: int, labels: np.ndarray, margin_loss: bool
+    ) -> "Descent":
+        """A run at full pace and without penalties, for a protocol to fill in."""
+        parameters, gradient, mean, variance = np.zeros((4, circuits, weights + 2))
+        (l1, l2), (rates, losses) = np.zeros((2, weights + 2)), np.zeros((2, steps))
+        batches = np.zeros((steps, batch), np.int64)
+        return cls(
+            parameters, gradient, mean, variance, l1 + 1, l1, l2, batches, rates, losses, labels, margin_loss
+        )
 
 
 @kernel(_nrt=False)
@@ -50,10 +64,9 @@ def loss_gradient(run: Descent, step: int, values: np.ndarray, upstream: np.ndar
             upstream[circuit, row] = (
                 parameters[circuit, SCALE] * values[circuit, row] + parameters[circuit, BIAS]
             )
-    loss = 0.0
+    loss, share = 0.0, 1 / size
     for row in range(size):
         label = run.labels[run.batches[step, row]]
-        share = run.class_weights[label] / size
         own = label - 1 if circuits == 1 else label
         if run.margin_loss:
             loss += share * _margin(upstream, row, own)
@@ -100,14 +113,16 @@ def _cross_entropy(scores: np.ndarray, row: int, own: int) -> float:
 
 @kernel(_nrt=False)
 def adam_step(run: Descent, step: int) -> None:
-    """Adam as in Kingma and Ba (2015), with the penalty added to the gradient."""
+    """Adam as in Kingma and Ba (2015), with the penalties added to the gradient."""
     rate = run.rates[step] / (1 - _BETA1 ** (step + 1))
     correction = 1 / sqrt(1 - _BETA2 ** (step + 1))
     for circuit in range(len(run.parameters)):
         parameters, gradient = run.parameters[circuit], run.gradient[circuit]
         mean, variance = run.mean[circuit], run.variance[circuit]
         for i in range(len(parameters)):
-            slope = gradient[i] + run.decay[i] * parameters[i]
+            slope = gradient[i] + parameters[i] * (
+                run.l2[i] + run.l1[i] / (abs(parameters[i]) + _L1_ROUNDING)
+            )
             mean[i] = _BETA1 * mean[i] + (1 - _BETA1) * slope
             variance[i] = _BETA2 * variance[i] + (1 - _BETA2) * slope * slope
             parameters[i] -= rate * run.pace[i] * mean[i] / (sqrt(variance[i]) * correction + _EPSILON)

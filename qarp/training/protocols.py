@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from qarp.circuits.design import Design
-from qarp.circuits.program import Circuit
+from qarp.circuits.program import Circuit, Program
 from qarp.support.errors import InputError, unknown
 from qarp.training.metrics import METRICS
 from qarp.training.objective import BIAS, SCALE, Descent
 
 PROTOCOLS = ("default", "paper")
 
-_DEFAULT_CIRCUIT: dict[str, Any] = {"embedding": "reupload", "ansatz": "tree", "layers": 2}
+_WEIGHT_DECAY = 12.0
+_DEFAULT_CIRCUIT: dict[str, Any] = {"embedding": "reupload", "ansatz": "tree", "layers": 3}
 _PAPER_CIRCUIT: dict[str, Any] = {"ansatz": "c2", "layers": 8}
 _PAPER_FEATURES = {"embedding": "amplitude", "scaling": "none", "reduction": "select"}
 
@@ -48,10 +49,6 @@ class Protocol:
     def with_settings_of(self, design: Design) -> "Protocol":
         return Protocol(self.name, self.metric, design.steps, design.learning_rate, design.weight_decay)
 
-    @property
-    def batch(self) -> int:
-        return 10 if self.name == "paper" else 32
-
     def circuits(self, classes: int) -> int:
         return 1 if classes == 2 and self.name != "paper" else classes
 
@@ -59,36 +56,45 @@ class Protocol:
         self, circuit: Circuit, y: np.ndarray, classes: int, rows: np.ndarray, rng: np.random.Generator
     ) -> Descent:
         """A run that is ready for its first step, on these `rows` of `y`."""
-        parameters = np.empty((self.circuits(classes), circuit.weights + 2))
-        parameters[:, :SCALE] = 0.1 * rng.standard_normal((len(parameters), circuit.weights))
-        pace, decay, class_weights = (
-            np.ones(parameters.shape[1]),
-            np.zeros(parameters.shape[1]),
-            np.ones(classes),
-        )
-        if self.name == "paper":
-            parameters[:, SCALE], parameters[:, BIAS], pace[SCALE] = 1.0, 0.1, 0.0
-            rates = np.full(self.steps or 100, self.learning_rate or 0.01)
+        paper = self.name == "paper"
+        steps = self.steps or (100 if paper else _default_steps(circuit, len(rows)))
+        run = Descent.blank(self.circuits(classes), circuit.weights, steps, 10 if paper else 32, y, paper)
+        run.parameters[:, :SCALE] = rng.standard_normal((len(run.parameters), circuit.weights))
+        if paper:
+            self._as_in_paper(run, rows, rng)
         else:
-            steps = self.steps or 400
-            rates = (self.learning_rate or 0.1) * (1 - np.arange(steps) / steps)
-            parameters[:, SCALE], parameters[:, BIAS] = 4.0, 0.0
+            self._by_default(run, circuit, classes, rows, rng)
+        return run
+
+    def _as_in_paper(self, run: Descent, rows: np.ndarray, rng: np.random.Generator) -> None:
+        run.parameters[:] *= 0.1
+        run.parameters[:, SCALE], run.parameters[:, BIAS], run.pace[SCALE] = 1.0, 0.1, 0.0
+        run.rates[:] = self.learning_rate or 0.01
+        run.batches[:] = rows[rng.integers(len(rows), size=run.batches.shape)]
+
+    def _by_default(
+        self, run: Descent, circuit: Circuit, classes: int, rows: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        """Start from a nearly constant model that knows the class shares, and penalise the input weights."""
+        steps, labels, inputs = len(run.rates), run.labels[rows], np.flatnonzero(circuit.input_weights)
+        counts = np.bincount(labels, minlength=classes)
         if self.metric == "balanced_accuracy":
-            class_weights = len(rows) / classes / np.bincount(y[rows], minlength=classes).clip(1)
-        batches = rows[rng.integers(len(rows), size=(len(rates), self.batch))]
-        gradient, mean, variance = np.zeros((3, *parameters.shape))
-        losses = np.empty(len(rates))
-        return Descent(
-            parameters,
-            gradient,
-            mean,
-            variance,
-            pace,
-            decay,
-            batches,
-            rates,
-            losses,
-            y,
-            class_weights,
-            self.name == "paper",
-        )
+            chance = 1 / counts[labels]
+            run.batches[:] = rng.choice(rows, run.batches.shape, p=chance / chance.sum())
+            evidence, odds = chance.sum() ** 2 / (chance**2).sum(), np.log((counts > 0) + 0.001)
+        else:
+            epochs = np.tile(rows, (-(-run.batches.size // len(rows)), 1))
+            run.batches.flat = rng.permuted(epochs, axis=1).ravel()[: run.batches.size]
+            evidence, odds = len(rows), np.log(counts + 0.5)
+        run.parameters[:, inputs] *= 0.1 / np.sqrt(circuit.columns)
+        run.parameters[:, SCALE] = 4.0
+        run.parameters[:, BIAS] = odds[1] - odds[0] if len(run.parameters) == 1 else odds - odds.mean()
+        run.pace[inputs], run.pace[SCALE] = 0.4, 0.3
+        run.rates[:] = (self.learning_rate or 0.1) * (1 - np.arange(steps) / steps)
+        decay = _WEIGHT_DECAY if self.weight_decay is None else self.weight_decay
+        run.l2[inputs], run.l1[inputs], run.l2[SCALE] = np.array([decay, decay / 4, decay / 60]) / evidence
+
+
+def _default_steps(circuit: Circuit, rows: int) -> int:
+    """About twenty passes over the rows. An untraced circuit's steps cost a thousand times more."""
+    return min(max(round(0.6 * rows), 500), 12_000) if isinstance(circuit, Program) else 150

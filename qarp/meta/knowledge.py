@@ -1,0 +1,125 @@
+"""A knowledge base: the measures of known datasets, and what each candidate scored on them."""
+
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from math import isfinite
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qarp.circuits.design import Design
+from qarp.support import limits
+from qarp.support.documents import PathLike, expect, reading_document, write_document
+
+VERSION = 1
+SHIPPED = Path(__file__).with_name("knowledge.json")
+
+
+class Candidate(NamedTuple):
+    """`fingerprint` identifies a plugin's gates, so that scores of an edited circuit aren't used."""
+
+    design: Design
+    fingerprint: str | None = None
+
+
+class Score(NamedTuple):
+    """Cross-validation on 70% of the rows, accuracy on the other 30%, and the circuit's size there."""
+
+    accuracy: float
+    brier: float
+    test: float
+    two_qubit_gates: int
+    gates: int
+
+
+@dataclass
+class Record:
+    """One dataset. Sizes and measures are of its training 70%, and `baselines` are test accuracies."""
+
+    name: str
+    family: str
+    digest: str
+    seed: int
+    rows: int
+    columns: int
+    classes: int
+    measures: dict[str, dict[str, float]] = field(default_factory=dict)
+    baselines: dict[str, float] = field(default_factory=dict)
+    scores: dict[Candidate, Score] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class KnowledgeBase:
+    records: list[Record] = field(default_factory=list)
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(dict.fromkeys(candidate for record in self.records for candidate in record.scores))
+
+    @property
+    def measure_sets(self) -> list[str]:
+        return list(dict.fromkeys(name for record in self.records for name in record.measures))
+
+    def table(self, candidates: list[Candidate]) -> Score:
+        """Each field of the scores as a (datasets, candidates) array, with NaN where there is none."""
+        position = {candidate: i for i, candidate in enumerate(candidates)}
+        table = np.full((len(self.records), len(candidates) + 1, len(Score._fields)), np.nan)
+        for row, record in zip(table, self.records, strict=True):
+            if record.scores:
+                row[[position.get(candidate, -1) for candidate in record.scores]] = list(
+                    record.scores.values()
+                )
+        return Score(*table[:, :-1].transpose(2, 0, 1))
+
+    def save(self, path: PathLike) -> None:
+        candidates = self.candidates
+        content = {
+            "candidates": [
+                asdict(design) | {"fingerprint": fingerprint} for design, fingerprint in candidates
+            ],
+            "datasets": [
+                vars(record) | {"scores": [record.scores.get(candidate) for candidate in candidates]}
+                for record in self.records
+            ],
+        }
+        write_document(path, "knowledge base", VERSION, content, limits.KNOWLEDGE_BASE_BYTES)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "KnowledgeBase":
+        with reading_document(path, "knowledge base", VERSION, limits.KNOWLEDGE_BASE_BYTES) as content:
+            candidates = [_candidate(**stored) for stored in content["candidates"]]
+            return cls([_record(stored, candidates) for stored in content["datasets"]])
+
+
+def _candidate(fingerprint: str | None, **design: Any) -> Candidate:
+    return Candidate(Design(**design), fingerprint)
+
+
+def _record(stored: dict[str, Any], candidates: list[Candidate]) -> Record:
+    scores = {
+        candidate: Score(*score)
+        for candidate, score in zip(candidates, stored["scores"], strict=True)
+        if score
+    }
+    record = Record(**stored | {"scores": scores})
+    numbers = [
+        *record.baselines.values(),
+        *(v for values in record.measures.values() for v in values.values()),
+    ]
+    expect(all(map(isfinite, numbers)) and isfinite(sum(map(sum, scores.values()))), "scores")
+    expect(min(record.rows, record.columns, record.classes) >= 1, "sizes")
+    expect(isinstance(record.name, str) and isinstance(record.family, str), "names")
+    return record
+
+
+@lru_cache(maxsize=1)
+def _shipped() -> KnowledgeBase:
+    return KnowledgeBase.load(SHIPPED)
+
+
+def open_knowledge(choice: "KnowledgeBase | PathLike | None") -> KnowledgeBase:
+    """The one that is given, the one in a file, or for None the one that ships with qarp."""
+    if choice is None:
+        return _shipped()
+    return choice if isinstance(choice, KnowledgeBase) else KnowledgeBase.load(choice)

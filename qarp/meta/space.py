@@ -1,0 +1,136 @@
+"""The candidates that a recommendation chooses among."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from qarp import registry
+from qarp.circuits.design import Design
+from qarp.circuits.program import Program
+from qarp.support.errors import InputError
+
+PAPER_ANSATZE = ("c1", "c2", "c3", "zzfm", "circular", "full")
+PAPER_LAYERS = (1, 2, 3, 4, 8, 16)
+
+# For re-uploading: an ansatz and its qubits, and the depths to try at each number of columns.
+_REUPLOADING = {
+    ("rx", 1): {
+        1: (1,),
+        2: (1, 3),
+        4: (1, 2, 4),
+        8: (1, 2, 4),
+        16: (1, 2, 4),
+        32: (1, 2),
+        64: (1, 2),
+        128: (1,),
+    },
+    ("tree", 2): {4: (3, 8), 8: (3, 6), 16: (3, 6), 32: (3,), 64: (3,)},
+    ("tree", 3): {6: (10,), 12: (8,), 24: (6,)},
+}
+# Each shape is tried as it is, and with each of these changes.
+_VARIANTS: tuple[dict[str, object], ...] = (
+    {},
+    {"weight_decay": 1.5},
+    {"weight_decay": 40.0},
+    {"scaling": "standard", "weight_decay": 5.0},
+    {"scaling": "standard", "reduction": "pca", "weight_decay": 8.0},
+)
+
+
+@cache
+def built_in_designs() -> tuple[Design, ...]:
+    reuploading = [
+        Design("reupload", ansatz, layers, qubits, columns, **variant)  # type: ignore[arg-type]
+        for (ansatz, qubits), sizes in _REUPLOADING.items()
+        for columns, depths in sizes.items()
+        for layers in depths
+        for variant in _VARIANTS
+    ]
+    others = [
+        Design("reupload", "hardware-efficient", 3, 3, 12),
+        Design("reupload", "strongly-entangling", 3, 3, 12),
+        *(Design("lifted", "strongly-entangling", 3, qubits) for qubits in (2, 3, 4, 5)),
+        Design("lifted", "strongly-entangling", 3, 4, reduction="pca", scaling="standard"),
+        Design("lifted", "tree", 2, 3),
+        Design("lifted", "qcnn", 2, 3),
+        Design("angle", "tree", 1, 2),
+        Design("angle", "strongly-entangling", 3, 4),
+        Design("zz", "strongly-entangling", 2, 3),
+        *(Design("amplitude", ansatz, 3, 2) for ansatz in PAPER_ANSATZE),
+    ]
+    return (*reuploading, *others)
+
+
+def designs() -> list[Design]:
+    """The built-in candidates, and a few sizes of each plugin's ansatz and embedding."""
+    return [*built_in_designs(), *_plugin_designs()]
+
+
+def _plugin_designs() -> Iterator[Design]:
+    ansatze, embeddings = (
+        [name for name in catalogue.names() if catalogue.origin(name) != registry.BUILT_IN]
+        for catalogue in (registry.ansatze, registry.embeddings)
+    )
+    for name in ansatze:
+        least = registry.ansatze[name].min_qubits
+        two, three, four = (max(qubits, least) for qubits in (2, 3, 4))
+        yield from _unless_broken(
+            name,
+            Design("reupload", name, 3, two, 16),
+            Design("reupload", name, 1, two, 4),
+            Design("reupload", name, 4, three, 12, weight_decay=1.5),
+            Design("lifted", name, 3, three),
+            Design("angle", name, 1, four),
+            Design("angle", name, 3, four),
+        )
+    for name in embeddings:
+        yield from _unless_broken(
+            name,
+            Design(name, "strongly-entangling", 2, 3),
+            Design(name, "rx", 1, 1),
+            Design(name, "tree", 1, 2),
+            Design(name, "tree", 3, 2),
+            Design(name, "tree", 1, 4),
+            Design(name, "strongly-entangling", 3, 4),
+            *(Design(name, ansatz, 2, max(3, registry.ansatze[ansatz].min_qubits)) for ansatz in ansatze),
+        )
+
+
+def _unless_broken(name: str, *sizes: Design) -> Iterator[Design]:
+    """The sizes that can be built. Of those that the fast engine can't run, only the first is worth its time."""
+    slow, problems = False, []
+    for design in sizes:
+        try:
+            traced = isinstance(reference(design).circuit(), Program)
+        except Exception as error:
+            problems.append(str(error))
+            continue
+        if traced or not slow:
+            yield design
+        slow = slow or not traced
+    if len(problems) == len(sizes):
+        registry.plugins().report(f"skipped the plugin circuit {name!r}: {problems[0]}")
+
+
+def reference(design: Design) -> Design:
+    """`design` for a table that has columns to spare."""
+    return design.fitted_to(design.columns or 32)
+
+
+def plugin_fingerprint(design: Design) -> str | None:
+    """Tells whether scores that were stored for a plugin's circuit still hold. None for a built-in one."""
+    origins = registry.embeddings.origin(design.embedding), registry.ansatze.origin(design.ansatz)
+    return None if set(origins) == {registry.BUILT_IN} else reference(design).circuit().fingerprint
+
+
+def fit_designs(candidates: list[Design], available: int) -> dict[Design, Design]:
+    """Each candidate as it is for a table of `available` columns. One that can't be built is named and left out."""
+    fitted = {}
+    for candidate in candidates:
+        try:
+            design = candidate.fitted_to(available)
+            design.gate_counts()
+        except InputError as error:
+            registry.plugins().report(f"skipped a candidate: {error}")
+            continue
+        fitted[candidate] = design
+    return fitted

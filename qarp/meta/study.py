@@ -1,0 +1,86 @@
+"""Works out what a knowledge base holds about one dataset."""
+
+import hashlib
+import zlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from qarp.data.dataset import Dataset
+from qarp.data.splits import Split, holdout
+from qarp.measures.profile import profile
+from qarp.meta.baselines import baseline_hits
+from qarp.meta.knowledge import Candidate, Record, Score
+from qarp.meta.space import fit_designs
+from qarp.meta.validation import MOST_ROWS, Validation
+
+_TEST_SHARE = 0.3
+
+
+def digest_of(data: Dataset) -> str:
+    return hashlib.sha256(np.ascontiguousarray(data.values).data.tobytes() + data.y.tobytes()).hexdigest()[
+        :16
+    ]
+
+
+def split_for_study(data: Dataset, name: str, seed: int) -> tuple[Dataset, Split]:
+    """The rows that are studied, and their 70/30 split."""
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode())])
+    data = data.sample(round(MOST_ROWS / (1 - _TEST_SHARE)), rng)
+    return data, holdout(data.y, _TEST_SHARE, rng)
+
+
+def measure_sets(data: Dataset, names: list[str], seed: int) -> dict[str, dict[str, float]]:
+    return {name: dict(profile(data.values, data.schema.categorical, data.y, name, seed)) for name in names}
+
+
+@dataclass(frozen=True)
+class Study:
+    """The work that is left on one dataset. It can be sent to another process, and gives the same anywhere."""
+
+    data: Dataset
+    split: Split
+    record: Record
+    candidates: list[Candidate]
+    measures: list[str]
+
+    def __call__(self) -> Record:
+        # More BLAS threads would change the rounding, and training magnifies that.
+        with threadpool_limits(1, "blas"):
+            return self._run()
+
+    def _run(self) -> Record:
+        record, seed = self.record, self.record.seed
+        final = Validation(self.data, [self.split], "accuracy", seed)
+        training = final.parts[0][0]
+        measures = {
+            name: {key: float(f"{value:.6g}") for key, value in values.items()}
+            for name, values in measure_sets(training, self.measures, seed).items()
+        }
+        baselines = record.baselines or {name: _mean(hits) for name, hits in baseline_hits(final).items()}
+        designs = fit_designs([candidate.design for candidate in self.candidates], training.fitter.available)
+        tested = final.trials(designs.values())
+        raced = Validation.by_folds(training, "accuracy", seed).trials(designs.values())
+        scores = {
+            candidate: Score(
+                _mean(raced[design].hits),
+                _mean(raced[design].brier),
+                _mean(tested[design].hits),
+                *design.gate_counts(),
+            )
+            for candidate in self.candidates
+            if (design := designs.get(candidate.design))
+        }
+        return replace(
+            record,
+            rows=len(training),
+            columns=training.fitter.available,
+            measures=record.measures | measures,
+            baselines=baselines,
+            scores=record.scores | scores,
+        )
+
+
+def _mean(values: np.ndarray) -> float:
+    return round(float(values.mean()), 4)
