@@ -13,7 +13,7 @@ from qarp.backends.fake_devices import check_fake, fake_backend, is_fake
 from qarp.backends.options import Options, Shots, parse
 from qarp.backends.rates import Rates
 
-MOST_STRENGTH = 1000
+_MOST_STRENGTH = 1000
 _MOST_QUBITS = 1000
 
 Qubit = Annotated[int, Field(strict=True, ge=0, lt=_MOST_QUBITS)]
@@ -24,14 +24,17 @@ class Noise(Rates):
 
     device: str | None = None
     instance: str | None = None
-    strength: Annotated[float, Field(strict=True, ge=0, le=MOST_STRENGTH)] = 1.0
+    account: str | None = None
+    strength: Annotated[float, Field(strict=True, ge=0, le=_MOST_STRENGTH)] = 1.0
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if self.device and (rates := self.model_fields_set & set(Rates.model_fields)):
             raise ValueError(f"a device brings its own noise, so {min(rates)!r} would be ignored")
-        if self.instance and not self.live:
-            raise ValueError("'instance' is only for a live device, whose name starts with ibm_")
+        if (self.instance or self.account) and not self.live:
+            raise ValueError(
+                "'instance' and 'account' are only for a live device, whose name starts with ibm_"
+            )
         return self
 
     @property
@@ -84,5 +87,5 @@ def _fake_device(name: str) -> Device:
 def _live_device(name: str, noise: Noise) -> Device:
     from qarp.backends import ibm
 
-    source = ibm.create(name, noise.model_dump(include={"device", "instance"}, exclude_none=True))
+    source = ibm.create(name, noise.model_dump(include={"device", "instance", "account"}, exclude_none=True))
     return CalibratedDevice(lambda: source.rehearsal().device.target)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from qarp.backends.base import Backend
 from qarp.backends.options import Options, Shots, parse
@@ -19,7 +19,7 @@ class PennyLaneOptions(Options):
     device: str
     shots: Shots | None = None
     noise: Rates | None = None
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     budget: Any = None
 
     @model_validator(mode="before")

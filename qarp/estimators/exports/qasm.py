@@ -1,0 +1,128 @@
+"""A trained model as one OpenQASM 3 program."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qarp.backends.qiskit_circuits import GATE_NAMES, REGISTER
+from qarp.circuits.elementary import Elementary
+from qarp.estimators.exports.inputs import Inputs
+from qarp.estimators.fitted import Fitted
+from qarp.support import limits
+
+_MOST_GATES = 2_000_000
+
+
+class Section(NamedTuple):
+    """One circuit of the program, measured into `register`. `row` is None where the row is an input."""
+
+    register: str
+    circuit: int
+    row: int | None
+    label: str
+    scale: float
+    bias: float
+
+
+class Qasm(NamedTuple):
+    text: str
+    inputs: list[str]
+    sections: list[Section]
+
+
+def to_qasm3(
+    fitted: Fitted, rows: Mapping[int, np.ndarray] | None = None, circuits: Sequence[int] | None = None
+) -> Qasm:
+    """The chosen circuits one after another on the same qubits, with a reset in between.
+
+    `rows` maps row numbers to their features, whose angles are written out. Without it the row is an input.
+    """
+    model, elementary = fitted.model, fitted.model.circuit.elementary
+    positions = list(dict.fromkeys(circuits or range(len(model.weights))))
+    for position in positions:
+        limits.whole_number("the circuit's number", position, len(model.weights) - 1, least=0)
+    limits.check("gates to export", len(rows or [0]) * len(positions) * len(elementary.steps), _MOST_GATES)
+    weights, names, lines = model.weights[positions], [], list(_preamble(fitted))
+    if rows is None:
+        inputs = Inputs.of(model.circuit)
+        # Padded, so that tools which sort parameters by name keep their order.
+        names = [f"{inputs.name}_{i:0{len(str(len(inputs) - 1))}}" for i in range(len(inputs))]
+        symbols = [_Expression(name) for name in names]
+        angles: dict[Any, Any] = {None: [inputs.angles(each, symbols) for each in weights]}
+        source = "clf.features(X)" if inputs.are_features else "qarp.estimators.exports.input_values(clf, X)"
+        lines += [f"// The inputs are one row of {source}.", *(f"input float[64] {name};" for name in names)]
+    else:
+        angles = dict(
+            zip(rows, model.circuit.angles(weights, np.array([*rows.values()])).tolist(), strict=True)
+        )
+    sections = [_section(fitted, position, row) for row in angles for position in positions]
+    lines += [f"qubit[{elementary.qubits}] q;"]
+    lines += [f"bit[{len(elementary.readout)}] {section.register};" for section in sections]
+    for section, slots in zip(sections, (slots for row in angles.values() for slots in row), strict=True):
+        lines += ["", f"// Class {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"]
+        lines += [] if section is sections[0] else ["reset q;"]
+        lines += _body(elementary, slots, section.register)
+    return Qasm("\n".join([*lines, ""]), names, sections)
+
+
+def _quoted(text: object) -> str:
+    """Printable ASCII on one line, so that nothing in it can end a comment."""
+    return json.dumps(str(text)).replace("\x7f", "\\u007f")
+
+
+def _preamble(fitted: Fitted) -> Iterator[str]:
+    yield from ("OPENQASM 3.0;", 'include "stdgates.inc";', "")
+    yield f"// A qarp model: {_quoted(fitted.summary.label)}."
+    yield "// A class's score is scale * <Z> + bias, where <Z> is the mean of (-1)^(ones in its register)."
+    if len(fitted.model.weights) == 1:
+        yield f"// Where that score isn't above 0, the class is {_quoted(fitted.classes[0])}."
+    else:
+        yield "// The highest score wins."
+
+
+def _section(fitted: Fitted, position: int, row: int | None) -> Section:
+    register = f"{REGISTER}_{position}" if row is None else f"{REGISTER}_{position}_row_{row}"
+    label = fitted.classes[-len(fitted.model.weights) :][position]
+    scale, bias = (float(part[position]) for part in fitted.model.head)
+    return Section(register, position, row, str(label), scale, bias)
+
+
+def _body(circuit: Elementary, slots: Sequence[Any], register: str) -> Iterator[str]:
+    for step in circuit.steps:
+        angle = step.angle if step.slot is None else slots[step.slot]
+        arguments = "" if angle is None else f"({angle})"
+        yield f"{GATE_NAMES[step.name]}{arguments} {', '.join(f'q[{wire}]' for wire in step.wires)};"
+    for bit, wire in enumerate(circuit.readout):
+        yield f"{register}[{bit}] = measure q[{wire}];"
+
+
+def _operand(value: object) -> str:
+    text = str(value)
+    return f"({text})" if " " in text or text.startswith("-") else text
+
+
+def _operators(sign: str) -> tuple[Any, Any]:
+    def join(left: object, right: object) -> "_Expression":
+        return _Expression(f"{_operand(left)} {sign} {_operand(right)}")
+
+    return join, lambda right, left: join(left, right)
+
+
+class _Expression:
+    """Arithmetic that writes itself down."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __neg__(self) -> "_Expression":
+        return _Expression(f"-{_operand(self)}")
+
+    __add__, __radd__ = _operators("+")
+    __sub__, __rsub__ = _operators("-")
+    __mul__, __rmul__ = _operators("*")
+    __truediv__, __rtruediv__ = _operators("/")
