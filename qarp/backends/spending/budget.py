@@ -43,7 +43,10 @@ class Budget(NamedTuple):
 
 @dataclass
 class Allowance:
-    """One run's spending. `announced` is the estimate for the run, less what the journal has supplied."""
+    """One run's spending. `announced` is the estimate for the run, less what the journal has supplied.
+
+    `overrun` is the most by which a job's usage has exceeded its estimate; later estimates are scaled by it.
+    """
 
     profile: str
     budget: Budget
@@ -77,8 +80,9 @@ class Allowance:
         left, whole = (self.budget.amount - self.spent) * _ROUNDING, sum(estimates)
         return [left * (estimate / whole if whole else 1 / len(estimates)) for estimate in estimates]
 
-    def settle(self, estimate: float, used: float | None) -> None:
+    def settle(self, estimate: float, used: float | None, typical: bool) -> None:
         """Replace a job's estimate, which was counted as spent when it was sent, with its reported usage."""
         if used is not None:
             self.spent += used - estimate
-            self.overrun = max(self.overrun, used / estimate if estimate else 1)
+            if typical and estimate:
+                self.overrun = max(self.overrun, used / estimate)

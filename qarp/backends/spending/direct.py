@@ -8,6 +8,7 @@ from qarp.backends.base import Estimates
 from qarp.backends.spending.journal import Job, Journal
 from qarp.backends.spending.remote import RemoteBackend
 from qarp.circuits.elementary import Elementary
+from qarp.support.errors import InputError, MissingExtraError
 
 
 class DirectBackend(RemoteBackend):
@@ -24,6 +25,9 @@ class DirectBackend(RemoteBackend):
             job.finish("done", self.execute(circuit, angles))
         except Exception as error:
             job.finish("failed", reason=self.describe(error))
+            if isinstance(error, InputError | MissingExtraError):
+                journal.save(job)
+                raise
         journal.save(job)
 
     def recover(self, job: Job, journal: Journal) -> None:

@@ -33,6 +33,7 @@ class Job:
 
     call: Call
     rows: list[int]
+    readout: list[int]
     profile: str
     kind: str
     device: str
@@ -64,6 +65,12 @@ class Job:
         rows = zip(self.rows, self.values or (), self.errors or (), strict=False)
         return {row: (value, error or 0.0) for row, value, error in rows if value is not None}
 
+    def summary(self) -> dict[str, Any]:
+        """What `qarp jobs --json` shows."""
+        hidden = ("call", "rows", "readout", "address", "values", "errors")
+        shown = {name: value for name, value in vars(self).items() if name not in hidden}
+        return {"id": self.id, "circuits": len(self.rows), **shown}
+
     def finish(self, state: str, estimates: Estimates | None = None, reason: str | None = None) -> None:
         """Close the job. NaN marks a row without a result, and a job with such a row has failed."""
         if estimates is not None and np.shape(estimates.values) == (len(self.rows),):
@@ -72,6 +79,8 @@ class Job:
             )
         if state == "done" and (missing := len(self.rows) - len(self.results)):
             state, reason = "failed", reason or f"{missing} of {len(self.rows)} circuits gave no result"
+        elif len(self.results) == len(self.rows):
+            state, reason = "done", None
         self.state, self.reason = state, reason
 
 
@@ -134,7 +143,7 @@ class Journal:
         if path in self._done:
             return self._done[path]
         with reading_document(path, "job", VERSION, _MOST_BYTES) as content:
-            job = Job(**content | {"call": Call(**content["call"])})
+            job = Job(Call(**content.pop("call")), **content)
             expect(job.state in STATES, "state")
             expect(path == self._path(job), "file name")
             expect(job.state != "done" or len(job.results) == len(job.rows), "results")

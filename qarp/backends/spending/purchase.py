@@ -39,7 +39,7 @@ class Purchase:
     call: Call
     circuit: Elementary
     angles: np.ndarray
-    _written_off: list[Job] = field(default_factory=list)
+    _written_off: dict[str, Job] = field(default_factory=dict)
     _looked: bool = False
 
     def complete(self) -> Estimates:
@@ -52,26 +52,27 @@ class Purchase:
                     return Estimates(*np.array([results[row] for row in range(len(results))]).T)
                 sent = [] if self._failures(jobs) else self._send(self._unsent(jobs))
             # Even after a failure, the other jobs are paid for: bring their results home first.
-            for job in [*sent, *(job for job in jobs if job.state == "queued" and job not in sent)]:
+            for job in sent:
                 self.backend.collect(job, journal)
-                if job in sent:
-                    self.run.allowance.settle(job.estimate, job.used)
-            for job in self._failures([*jobs, *sent]):
-                raise BackendError(
-                    f"job {job.id} on {job.device} {'failed' if job.state == 'failed' else 'was cancelled'}"
-                    f"{f' ({job.reason})' if job.reason else ''}; run the command again to buy it anew"
-                )
+                self.run.allowance.settle(job.estimate, job.used, typical=not job.duplicates)
+            for job in jobs:
+                if job.state == "queued":
+                    self.backend.collect(job, journal)
+            if failures := self._failures([*jobs, *sent]):
+                raise _failure(failures[0])
 
     def _look_up(self) -> list[Job]:
         jobs = self.run.journal.jobs_of(self.call)
         first, self._looked = not self._looked, True
         if first:
             # Only a failure that an earlier run reported, or a cancellation, is bought again.
-            self._written_off = [job for job in jobs if job.unsuccessful and job.id not in self.run.jobs]
+            self._written_off = {
+                job.id: job for job in jobs if job.unsuccessful and job.id not in self.run.jobs
+            }
         for job in jobs:
             if job.open:
                 self.backend.recover(job, self.run.journal)
-        self.run.jobs.update({job.id: job for job in jobs if job not in self._written_off})
+        self.run.jobs.update({job.id: job for job in jobs if job.id not in self._written_off})
         if first and (supplied := len(self.angles) - len(self._missing(jobs))):
             tariff, rows = self.run.tariff, len(self.angles)
             self.run.allowance.announced -= tariff.cost(rows) - tariff.cost(rows - supplied)
@@ -81,7 +82,7 @@ class Purchase:
         return jobs
 
     def _failures(self, jobs: list[Job]) -> list[Job]:
-        return [job for job in jobs if job.unsuccessful and job not in self._written_off]
+        return [job for job in jobs if job.unsuccessful and job.id not in self._written_off]
 
     def _missing(self, jobs: list[Job], covering: tuple[str, ...] = ("queued",)) -> list[int]:
         covered = {row for job in jobs for row in (job.rows if job.state in covering else job.results)}
@@ -99,7 +100,15 @@ class Purchase:
     def _new_job(self, rows: list[int]) -> Job:
         backend, estimate = self.backend, self.run.tariff.cost(len(rows))
         where = backend.name, backend.kind, backend.device, backend.address()
-        return Job(self.call, rows, *where, backend.shots, backend.unit, estimate)
+        return Job(
+            self.call,
+            rows,
+            [int(wire) for wire in self.circuit.readout],
+            *where,
+            backend.shots,
+            backend.unit,
+            estimate,
+        )
 
     def _send(self, jobs: list[Job]) -> list[Job]:
         if not jobs:
@@ -110,7 +119,7 @@ class Purchase:
             # The first job goes alone, to show how far the estimate can be trusted.
             jobs = jobs[: 1 if first else _METERED_JOBS_AT_ONCE]
         rows, cost = {row for job in jobs for row in job.rows}, sum(job.estimate for job in jobs)
-        for old in self._written_off:
+        for old in self._written_off.values():
             if rows.intersection(old.rows):
                 note(f"{self.backend.name}: buying job {old.id} again, which ended as {old.state}")
         sent = []
@@ -124,3 +133,9 @@ class Purchase:
                 if job.unsuccessful:
                     break
         return sent
+
+
+def _failure(job: Job) -> BackendError:
+    ending = "failed" if job.state == "failed" else "was cancelled"
+    why = f" ({job.reason})" if job.reason else ""
+    return BackendError(f"job {job.id} on {job.device} {ending}{why}; run the command again to buy it anew")

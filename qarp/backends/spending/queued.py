@@ -4,20 +4,22 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from qarp.backends.base import Estimates
+from qarp.backends.base import Backend, Estimates
 from qarp.backends.spending.journal import Job, Journal
 from qarp.backends.spending.remote import RemoteBackend
-from qarp.circuits.elementary import Elementary
-from qarp.support.errors import BackendError, QarpError
+from qarp.circuits.elementary import Elementary, GateCounts
+from qarp.support.errors import BackendError, InputError, QarpError
 from qarp.support.progress import note
 
 Answer = TypeVar("Answer")
 
 RETRY_PAUSES = (0.5, 2.0, 8.0, 30.0)
+LONG_WAIT = 5.0
 _FIRST_POLL_PAUSE, _LONGEST_POLL_PAUSE = 0.1, 15.0
 _PICK_UP = "the same command picks it up"
 
@@ -55,6 +57,33 @@ class QueuedBackend(RemoteBackend):
     def withdraw(self, remote_id: str) -> None:
         """Ask the provider to cancel a job."""
 
+    def imitation(self) -> Backend:
+        """A local backend with the device's noise and wiring. Reading its calibration submits nothing."""
+        raise InputError(f"{self.name} has no local imitation, and recommending on it would cost money")
+
+    def rehearsal(self) -> Backend:
+        with self.talking():
+            backend = self.imitation()
+        backend.name, backend.seed = self.name, self.seed
+        return backend
+
+    @cached_property
+    def _wiring(self) -> Backend:
+        return self.rehearsal()
+
+    def routed_counts(self, circuit: Elementary) -> GateCounts:
+        return self._wiring.routed_counts(circuit)
+
+    def require_room(self, circuit: Elementary, device: str, qubits: int) -> None:
+        if circuit.qubits > qubits:
+            raise InputError(f"the circuit needs {circuit.qubits} qubits, but {device} has {qubits}")
+
+    def require_shots(self, device: str, least: int, most: int) -> None:
+        if not least <= (self.shots or 0) <= most:
+            raise InputError(
+                f"{device} takes {least:,} to {most:,} shots, but {self.name} asks for {self.shots}"
+            )
+
     def throttled(self, error: Exception) -> bool:
         """Whether the provider turned a request down only for now."""
         return False
@@ -85,17 +114,18 @@ class QueuedBackend(RemoteBackend):
     def recover(self, job: Job, journal: Journal) -> None:
         if job.remote_id and not self.client_duplicates:
             return
-        found = self._ask(job, lambda: self.find(job))
-        if not found:
+        found = [each for each in self._ask(job, lambda: self.find(job)) if each not in job.duplicates]
+        if job.remote_id and job.remote_id not in found:
+            found.append(job.remote_id)
+        if found in ([], [job.remote_id]):
             return
-        # Sending is the only time to choose: later, another process may be waiting for the chosen job.
-        job.remote_id, job.state = job.remote_id or found[0], "queued"
-        for duplicate in found:
-            if duplicate != job.remote_id and duplicate not in job.duplicates:
-                note(f"{self.name}: job {job.id} arrived twice; cancelling the copy, {duplicate}")
-                self._stop(job, duplicate)
-                job.duplicates.append(duplicate)
+        job.remote_id, job.state = found[0], "queued"
         journal.save(job)
+        for duplicate in found[1:]:
+            note(f"{self.name}: job {job.id} arrived twice; cancelling the copy, {duplicate}")
+            self._stop(job, duplicate)
+            job.duplicates.append(duplicate)
+            journal.save(job)
 
     def collect(self, job: Job, journal: Journal) -> None:
         started, told = time.monotonic(), False
@@ -108,8 +138,9 @@ class QueuedBackend(RemoteBackend):
                     f"job {job.id} on {job.device} hasn't finished after {self.timeout:g} s; "
                     f"{_PICK_UP}, and `qarp jobs cancel {job.id}` cancels it"
                 )
-            if waited > 5 and not told:
+            if waited >= LONG_WAIT and not told:
                 note(f"{self.name}: waiting for job {job.id} on {job.device}; if you stop, {_PICK_UP}")
+                self._look_again(job, journal)
                 told = True
             time.sleep(pause if self.timeout is None else min(pause, self.timeout - waited))
 
@@ -137,18 +168,25 @@ class QueuedBackend(RemoteBackend):
 
         self._ask(job, attempt)
 
+    def _look_again(self, job: Job, journal: Journal) -> None:
+        """A copy can be slow to show in the provider's listing. Failing to look must not lose the result."""
+        with journal.locked(job.call.request), suppress(BackendError):
+            journal.refresh(job)
+            if job.open:
+                self.recover(job, journal)
+
     def _settle(self, job: Job, journal: Journal) -> bool:
         """Record the job's outcome, if it has one yet."""
-        outcome = self._outcome(job, job.remote_id)
+        polled = job.remote_id
+        outcome = self._outcome(job, polled)
         if outcome is None:
             return False
         with journal.locked(job.call.request):
-            journal.refresh(job)
+            self._look_again(job, journal)
             if job.state == "done":
                 return True
-            # A copy can be slow to show in the provider's listing. Failing to look must not lose the result.
-            with suppress(BackendError):
-                self.recover(job, journal)
+            if job.remote_id != polled:
+                return False
             copies = list(filter(None, (self._outcome(job, duplicate) for duplicate in job.duplicates)))
             best = next((each for each in (outcome, *copies) if each.state == "done"), outcome)
             job.finish(best.state, best.estimates, self.describe(best.reason) if best.reason else None)

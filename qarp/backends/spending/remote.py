@@ -173,4 +173,6 @@ class RemoteBackend(Backend):
 
     def __getstate__(self) -> dict[str, Any]:
         """A `connection` holds credentials, so copies and pickles of an estimator leave it behind."""
-        return {name: value for name, value in vars(self).items() if name != "connection"} | {"_run": None}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("connection", "_wiring")
+        } | {"_run": None}

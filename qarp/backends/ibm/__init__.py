@@ -1,0 +1,12 @@
+"""The `ibm` kind: IBM Quantum devices, through qiskit-ibm-runtime's Sampler."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from qarp.backends.ibm.backend import IbmBackend
+from qarp.backends.ibm.options import IbmOptions
+from qarp.backends.options import parse
+
+
+def create(name: str, options: Mapping[str, Any]) -> IbmBackend:
+    return IbmBackend(name, parse(IbmOptions, name, options))

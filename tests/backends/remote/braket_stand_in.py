@@ -1,0 +1,265 @@
+"""Amazon Braket, S3 and STS on loopback, with Braket's own OpenQASM simulator behind them."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+from braket.default_simulator import StateVectorSimulator
+from braket.ir.openqasm import Program
+from braket.schema_common import BraketSchemaBase
+
+from tests.backends.remote.loopback import Reply, StandIn
+
+KEY, SECRET = "AKIASTANDIN000000001", "aws-stand-in-secret-83d1b6"
+GARNET = "arn:aws:braket:eu-north-1::device/qpu/iqm/Garnet"
+FORTE = "arn:aws:braket:us-east-1::device/qpu/ionq/Forte-1"
+SV1 = "arn:aws:braket:::device/quantum-simulator/amazon/sv1"
+SETS = "braket.ir.openqasm.program_set"
+
+
+def point_client_at(url, patch):
+    """`patch` is a `pytest.MonkeyPatch`. One variable redirects Braket, S3 and STS alike."""
+    for name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION", "BRAKET_ENDPOINT"):
+        patch.delenv(name, raising=False)
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+        patch.setenv(name, "no-such-file")
+    patch.setenv("AWS_ENDPOINT_URL", url)
+    patch.setenv("AWS_ACCESS_KEY_ID", KEY)
+    patch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+    patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    patch.setenv("AWS_MAX_ATTEMPTS", "2")
+
+
+def error(status, code, message="try later"):
+    return Reply(status, {"message": message}, (("x-amzn-ErrorType", code),))
+
+
+def _header(name, version="1"):
+    return {"braketSchemaHeader": {"name": f"braket.{name}", "version": version}}
+
+
+def _capabilities(schema, price, unit, shots, paradigm, **more):
+    program = {"actionType": "braket.ir.openqasm.program", "version": ["1"], "supportedOperations": []}
+    service = {"executionWindows": [], "shotsRange": shots, "deviceCost": {"price": price, "unit": unit}}
+    return _header(f"device_schema.{schema}_device_capabilities") | {
+        "service": service,
+        "action": {program["actionType"]: program},
+        "paradigm": paradigm,
+        "deviceParameters": {},
+        **more,
+    }
+
+
+def _qpu(qubits, graph):
+    wiring = {"fullyConnected": not graph, "connectivityGraph": graph}
+    return {"qubitCount": qubits, "nativeGateSet": [], "connectivity": wiring}
+
+
+def _devices():
+    def fidelity(name, value):
+        return {"fidelityType": {"name": name}, "fidelity": value}
+
+    lifetime = {"value": 4e-5, "unit": "S"}
+    one = [fidelity("SIMULTANEOUS_RANDOMIZED_BENCHMARKING", 0.999), fidelity("READOUT", 0.95)]
+    two = [fidelity("INTERLEAVED_RANDOMIZED_BENCHMARKING", 0.985) | {"gateName": "CZ"}]
+    calibration = {
+        "oneQubitProperties": {q: {"T1": lifetime, "T2": lifetime, "oneQubitFidelity": one} for q in "1234"},
+        "twoQubitProperties": {pair: {"twoQubitGateFidelity": two} for pair in ("1-2", "2-3", "3-4")},
+    }
+    line = _qpu(4, {"1": ["2"], "2": ["3"], "3": ["4"]})
+    garnet = _capabilities("iqm.iqm", 0.00145, "shot", [1, 20_000], line, standardized=calibration)
+    garnet["action"][SETS] = {
+        "actionType": SETS,
+        "version": ["1"],
+        "maximumExecutables": 100,
+        "maximumTotalShots": 200_000,
+    }
+    ionq = {"fidelity": {"1Q": {"mean": 0.9995}, "2Q": {"mean": 0.994}, "spam": {"mean": 0.99}}, "timing": {}}
+    return {
+        GARNET: garnet,
+        FORTE: _capabilities("ionq.ionq", 0.08, "shot", [100, 5000], _qpu(36, {}), provider=ionq),
+        SV1: _capabilities(
+            "simulators.gate_model_simulator", 0.075, "minute", [0, 100_000], {"qubitCount": 34}
+        ),
+    }
+
+
+@dataclass
+class Task:
+    arn: str
+    payload: dict
+    status: str = "QUEUED"
+
+    @property
+    def folder(self):
+        return f"{self.payload['outputS3KeyPrefix']}/{self.arn.rpartition('/')[2]}"
+
+    @property
+    def action(self):
+        return BraketSchemaBase.parse_raw_schema(self.payload["action"])
+
+    @property
+    def circuits(self):
+        return getattr(self.action, "num_executables", 1)
+
+
+class BraketStandIn(StandIn):
+    """A task runs when it is first polled. `broken_circuits` fail within the next program set."""
+
+    ROUTES = (
+        ("GET /device/(.+)", "_device"),
+        ("POST /quantum-task", "_create"),
+        ("POST /quantum-tasks", "_search"),
+        ("PUT /quantum-task/(.+)/cancel", "_cancel"),
+        ("GET /quantum-task/(.+)", "_get"),
+        ("POST /", "_caller"),
+        ("PUT /([^/]+)", "_make_bucket"),
+        ("GET /([^/]+/.+)", "_object"),
+    )
+
+    def __init__(self):
+        super().__init__()
+        self.devices, self.jobs, self.objects, self.buckets = _devices(), {}, {}, []
+        self.failures, self.broken_circuits, self.milliseconds = 0, (), 20
+        self._rng = np.random.default_rng(0)
+
+    @property
+    def states(self):
+        return [task.status for task in self.jobs.values()]
+
+    def refusal(self, request):
+        signed = request.headers["Authorization"]
+        return None if KEY in signed else error(403, "UnrecognizedClientException", f"bad key in {signed}")
+
+    def _device(self, request, arn):
+        if arn not in self.devices:
+            return error(404, "ResourceNotFoundException")
+        return {
+            "deviceArn": arn,
+            "deviceName": arn.rpartition("/")[2],
+            "providerName": arn.split("/")[-2],
+            "deviceType": "QPU" if "/qpu/" in arn else "SIMULATOR",
+            "deviceStatus": "ONLINE",
+            "deviceCapabilities": json.dumps(self.devices[arn]),
+        }
+
+    def _create(self, request):
+        payload, region = request.json, request.headers["Authorization"].split("/")[2]
+        for task in self.jobs.values():
+            if task.payload["clientToken"] == payload["clientToken"]:
+                return Reply(201, {"quantumTaskArn": task.arn})
+        task = Task(f"arn:aws:braket:{region}:123456789012:quantum-task/remote{len(self.jobs)}", payload)
+        device = self.devices[payload["deviceArn"]]
+        least, most = device["service"]["shotsRange"]
+        sets = device["action"].get(SETS)
+        fits = least <= payload["shots"] / task.circuits <= most
+        if not isinstance(task.action, Program):
+            fits &= bool(sets) and task.circuits <= sets["maximumExecutables"]
+            fits &= bool(sets) and payload["shots"] <= sets["maximumTotalShots"]
+        if not fits:
+            return error(400, "ValidationException", "outside the device's limits")
+        self.jobs[task.arn] = task
+        return Reply(201, {"quantumTaskArn": task.arn})
+
+    def _describe(self, task):
+        return {
+            "quantumTaskArn": task.arn,
+            "status": task.status,
+            "deviceArn": task.payload["deviceArn"],
+            "shots": task.payload["shots"],
+            "outputS3Bucket": task.payload["outputS3Bucket"],
+            "outputS3Directory": task.folder,
+            "createdAt": "2026-01-01T00:00:00Z",
+        } | ({"failureReason": "hardware fault"} if task.status == "FAILED" else {})
+
+    def _search(self, request):
+        (wanted,) = request.json["filters"]
+        tasks = [task for task in self.jobs.values() if task.payload[wanted["name"]] in wanted["values"]]
+        return {"quantumTasks": list(map(self._describe, tasks))}
+
+    def _get(self, request, arn):
+        if self.jobs[arn].status == "QUEUED" and not self.held:
+            self.execute(self.jobs[arn])
+        self.polled.set()
+        return self._describe(self.jobs[arn])
+
+    def _cancel(self, request, arn):
+        if self.jobs[arn].status != "QUEUED":
+            return error(409, "ConflictException", "the task has ended")
+        self.jobs[arn].status = "CANCELLED"
+        return {"quantumTaskArn": arn, "cancellationStatus": "CANCELLED"}
+
+    def _measure(self, source, inputs, shots):
+        """Seeded shots from the simulator's probabilities. Qubits come last first, as a device may order them."""
+        body = "\n".join(line for line in source.splitlines() if "measure" not in line)
+        program = Program(source=f"{body}\n#pragma braket result probability all", inputs=inputs)
+        chances = StateVectorSimulator().run(program, shots=0).resultTypes[0].value
+        qubits = len(chances).bit_length() - 1
+        states = self._rng.choice(len(chances), shots, p=chances / np.sum(chances))
+        bits = states[:, None] >> np.arange(qubits) & 1
+        return {"measurements": bits.tolist(), "measuredQubits": list(range(qubits))[::-1]}
+
+    def execute(self, task):
+        if self.failures:
+            task.status, self.failures = "FAILED", self.failures - 1
+            return
+        action, shots, device = task.action, task.payload["shots"], task.payload["deviceArn"]
+        timing = {"simulatorMetadata": {"executionDuration": self.milliseconds}} if device == SV1 else {}
+        if isinstance(action, Program):
+            result = _header("task_result.gate_model_task_result") | {
+                **self._measure(action.source, action.inputs, shots),
+                "taskMetadata": {"id": task.arn, "shots": shots, "deviceId": device},
+                "additionalMetadata": timing | {"action": action.dict()},
+            }
+            files = {"results.json": result}
+        else:
+            files = self._program_set_files(task, timing)
+        task.status, self.broken_circuits = "FAILED" if self.broken_circuits else "COMPLETED", ()
+        self.objects |= {f"{task.payload['outputS3Bucket']}/{task.folder}/{k}": v for k, v in files.items()}
+
+    def _program_set_files(self, task, timing):
+        """The service spreads a program set's results over many objects."""
+        files, sizes, shots = {}, [], task.payload["shots"]
+        for number, program in enumerate(task.action.programs):
+            inputs, folder = program.inputs or {}, f"programs/{number}"
+            rows = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)] or [{}]
+            for index, row in enumerate(rows):
+                if index in self.broken_circuits:
+                    why = {"failureReason": "lost", "retryable": True, "category": "DEVICE"}
+                    entry = _header("task_result.program_set_executable_failure") | {"failureMetadata": why}
+                else:
+                    measured = self._measure(program.source, row, shots // task.circuits)
+                    entry = _header("task_result.program_set_executable_result") | measured
+                files[f"{folder}/executables/{index}.json"] = entry | {"inputsIndex": index}
+            files[f"{folder}/source.json"] = program.json()
+            files[f"{folder}/results.json"] = _header("task_result.program_result") | {
+                "executableResults": [f"executables/{index}.json" for index in range(len(rows))],
+                "source": "source.json",
+                "additionalMetadata": timing,
+            }
+            sizes.append(len(rows))
+        files["metadata.json"] = _header("task_result.program_set_task_metadata") | {
+            "id": task.arn,
+            "deviceId": task.payload["deviceArn"],
+            "requestedShots": shots,
+            "successfulShots": shots - len(self.broken_circuits) * shots // task.circuits,
+            "programMetadata": [{"executables": [{}] * size} for size in sizes],
+            "totalFailedExecutables": len(self.broken_circuits),
+        }
+        files["results.json"] = _header("task_result.program_set_task_result") | {
+            "programResults": [f"programs/{number}/results.json" for number in range(len(sizes))],
+            "taskMetadata": "metadata.json",
+            "s3Location": [task.payload["outputS3Bucket"], task.folder],
+        }
+        return files
+
+    def _caller(self, request):
+        result = "<GetCallerIdentityResult><Account>123456789012</Account></GetCallerIdentityResult>"
+        return f"<GetCallerIdentityResponse>{result}</GetCallerIdentityResponse>"
+
+    def _make_bucket(self, request, name):
+        self.buckets.append(name)
+        return ""
+
+    def _object(self, request, key):
+        return self.objects.get(key) or Reply(404, "<Error><Code>NoSuchKey</Code></Error>")

@@ -1,0 +1,79 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+import yaml
+
+from qarp.backends.profiles import get_backend
+from qarp.backends.spending import queued
+from tests.backends.remote.loopback import Reply
+
+
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(queued, "RETRY_PAUSES", (0.01, 0.01))
+    monkeypatch.setattr("urllib3.Retry.get_backoff_time", lambda self: 0)
+
+
+@dataclass
+class Provider:
+    """A stand-in, the profile `paid` that reaches it, and its own words for things."""
+
+    server: object
+    keys: dict
+    config: Path
+    submit: str
+    poll: str
+    throttle: Reply
+    secret_variable: str
+    queued: str
+    done: str
+    cancelled: str
+
+    def configure(self, **keys):
+        self.config.write_text(yaml.safe_dump({"backends": {"paid": self.keys | keys}}))
+
+    def backend(self, seed=0, **keys):
+        self.configure(**keys)
+        return get_backend("paid", seed)
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    monkeypatch.setenv("QARP_CONFIG", str(tmp_path / "profiles.yaml"))
+    return tmp_path / "profiles.yaml"
+
+
+@pytest.fixture
+def ibm(config, monkeypatch):
+    pytest.importorskip("qiskit_ibm_runtime")
+    from tests.backends.remote.ibm_stand_in import INSTANCE, IbmStandIn, point_client_at
+
+    with IbmStandIn() as server:
+        point_client_at(server.url, monkeypatch)
+        keys = {"kind": "ibm", "instance": INSTANCE, "shots": 500, "budget": {"seconds": 600}}
+        words = "POST /jobs", r"GET /jobs/\w+", Reply(429), "QISKIT_IBM_TOKEN"
+        yield Provider(server, keys, config, *words, "Queued", "Completed", "Cancelled")
+
+
+@pytest.fixture
+def braket(config, monkeypatch):
+    pytest.importorskip("braket.aws")
+    from tests.backends.remote.braket_stand_in import GARNET, BraketStandIn, error, point_client_at
+
+    with BraketStandIn() as server:
+        point_client_at(server.url, monkeypatch)
+        monkeypatch.setattr("botocore.retryhandler.delay_exponential", lambda *_, **__: 0)
+        keys = {"kind": "braket", "device": GARNET, "shots": 500, "budget": {"dollars": 5000}}
+        words = (
+            "POST /quantum-task",
+            "GET /quantum-task/.+",
+            error(429, "ThrottlingException"),
+            "AWS_ACCESS_KEY_ID",
+        )
+        yield Provider(server, keys, config, *words, "QUEUED", "COMPLETED", "CANCELLED")
+
+
+@pytest.fixture(params=["ibm", "braket"])
+def provider(request):
+    return request.getfixturevalue(request.param)

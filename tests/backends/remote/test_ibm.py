@@ -1,0 +1,185 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from qarp.backends.base import Workload
+from qarp.backends.ibm import backend as ibm_backend
+from qarp.backends.profiles import get_backend
+from qarp.backends.spending import DryRun, dry_run, queued
+from qarp.backends.spending.journal import Journal
+from qarp.support.errors import BackendError, InputError
+from tests.backends.remote.loopback import Reply
+from tests.backends.remote.samples import CIRCUIT, agrees, angles
+
+ROWS = angles()
+
+
+def payloads(ibm, key):
+    return [job.payload.get(key) for job in ibm.server.jobs.values()]
+
+
+def test_one_parametrised_circuit_goes_with_a_permuted_layout(ibm):
+    rows = angles(40)
+    assert agrees(ibm.backend(device="ibm_lima").run(CIRCUIT, rows), rows, 500)
+    ((circuit, values, shots),) = ibm.server.jobs["remote0"].pubs
+    (measured,) = [circuit.find_bit(each.qubits[0]).index for each in circuit.data if each.name == "measure"]
+    assert values.shape == (40, 4) and shots == 500 and circuit.num_parameters == 4
+    assert measured != CIRCUIT.readout[0]
+
+
+def test_readout_error_reaches_the_user_unmitigated(ibm):
+    from qiskit_aer.noise import NoiseModel, ReadoutError
+
+    ibm.server.noise = NoiseModel()
+    ibm.server.noise.add_all_qubit_readout_error(ReadoutError([[0.8, 0.2], [0.2, 0.8]]))
+    estimates = ibm.backend(shots=4000).run(replace(CIRCUIT, readout=(2,)), np.zeros((1, 4)))
+    assert estimates.values[0] == pytest.approx(0.6, abs=0.06)
+    assert payloads(ibm, "program_id") == ["sampler"]
+
+
+def test_an_instance_must_be_named(ibm, monkeypatch):
+    monkeypatch.setenv("QISKIT_IBM_INSTANCE", "my-instance")
+    backend = ibm.backend(instance=None)
+    for attempt in (backend.check, lambda: backend.run(CIRCUIT, ROWS)):
+        with pytest.raises(InputError, match="names no instance"):
+            attempt()
+    assert not ibm.server.requests
+
+
+def test_checking_says_what_is_missing_and_contacts_nothing(ibm, monkeypatch):
+    ibm.backend().check()
+    with pytest.raises(InputError, match="no budget"):
+        ibm.backend(budget=None).check()
+    monkeypatch.delenv("QISKIT_IBM_TOKEN")
+    with pytest.raises(InputError, match="no IBM credentials"):
+        ibm.backend().check()
+    assert not ibm.server.requests
+
+
+@pytest.mark.parametrize("account", [None, "work"])
+def test_a_saved_account_serves(ibm, monkeypatch, account):
+    from qiskit_ibm_runtime import QiskitRuntimeService
+
+    from tests.backends.remote.ibm_stand_in import TOKEN
+
+    monkeypatch.delenv("QISKIT_IBM_TOKEN")
+    QiskitRuntimeService.save_account(TOKEN, ibm.server.url, channel="ibm_quantum_platform", name=account)
+    assert agrees(ibm.backend(account=account).run(CIRCUIT, ROWS), ROWS, 500)
+
+
+def test_the_shipped_profile_estimates_and_refuses_without_credentials(ibm, monkeypatch):
+    monkeypatch.delenv("QISKIT_IBM_TOKEN")
+    ibm.configure()
+    with dry_run(), pytest.raises(DryRun) as stop, get_backend("ibm").reserve([Workload(CIRCUIT, 900)]):
+        pytest.fail("a dry run went on")
+    assert (stop.value.estimate["seconds"], stop.value.estimate["jobs"]) == (325, 1)
+    with pytest.raises(InputError, match=r"900 circuits, 921,600 shots, 1 job, about 325 seconds"):
+        get_backend("ibm").run(CIRCUIT, angles(900))
+    assert not ibm.server.requests
+
+
+def test_without_an_account_a_stored_calibration_is_rehearsed(ibm, caplog):
+    assert ibm.backend(device="ibm_lima", instance=None).rehearsal().max_qubits == 5
+    assert "fake_lima stands in" in caplog.text and not ibm.server.requests
+    with pytest.raises(InputError, match="names no instance"):
+        ibm.backend(device="ibm_brandnew", instance=None).rehearsal()
+
+
+@pytest.mark.parametrize(
+    ("quota", "left"),
+    [({"usage_limit_reached": True}, 0), ({"usage_limit_seconds": 600, "usage_consumed_seconds": 598}, 2)],
+)
+def test_an_exhausted_quota_stops_the_run(ibm, quota, left):
+    ibm.server.quota = quota
+    with pytest.raises(BackendError, match=f"{left} seconds of its quota left"):
+        ibm.backend().run(CIRCUIT, ROWS)
+    assert not ibm.server.jobs and not Journal().jobs()
+
+
+def test_job_mode_opens_no_session_and_batch_mode_closes_its_batch(ibm):
+    ibm.backend().run(CIRCUIT, ROWS)
+    assert not ibm.server.sessions
+    assert agrees(ibm.backend(seed=1, mode="batch").run(CIRCUIT, ROWS), ROWS, 500)
+    assert [(each["mode"], each["accepting_jobs"]) for each in ibm.server.sessions] == [("batch", False)]
+    assert payloads(ibm, "session_id") == [None, "0"]
+
+
+def test_sessions_are_refused(ibm):
+    from qiskit_ibm_runtime import Session
+
+    with pytest.raises(InputError, match="'job' or 'batch'"):
+        ibm.backend(mode="session")
+    backend = ibm.backend()
+    with Session(backend.connection.device()), pytest.raises(InputError, match="bills wall time"):
+        backend.run(CIRCUIT, ROWS)
+    assert not ibm.server.jobs
+
+
+def test_no_job_passes_ten_million_executions(ibm):
+    tariff = ibm.backend(shots=1000).tariff(online=False)
+    assert tariff.job_sizes(10_000) == [10_000] and tariff.job_sizes(10_001) == [5000, 5001]
+
+
+def test_split_jobs_keep_their_order_and_their_caps_fit_the_budget(ibm, monkeypatch):
+    monkeypatch.setattr(ibm_backend, "EXECUTIONS_PER_JOB", 1500)
+    rows = angles(8)
+    assert agrees(ibm.backend(budget={"seconds": 10}).run(CIRCUIT, rows), rows, 500)
+    assert payloads(ibm, "cost") == [3, 3, 3]
+
+
+def test_a_job_that_runs_long_is_stopped_at_the_budget(ibm):
+    ibm.server.slowness = 10
+    with pytest.raises(BackendError, match="longer than maximum execution time"):
+        ibm.backend(budget={"seconds": 5}).run(CIRCUIT, ROWS)
+    assert [job.seconds for job in ibm.server.jobs.values()] == [5]
+
+
+def test_reported_usage_stops_a_run_before_the_budget_is_passed(ibm):
+    ibm.server.slowness = 2
+    backend = ibm.backend(budget={"seconds": 13})
+    with (
+        pytest.raises(InputError, match="stopped before passing"),
+        backend.reserve([Workload(CIRCUIT, 4, 4)]),
+    ):
+        for call in range(4):
+            backend.run(CIRCUIT, angles(seed=call))
+    assert [job.used for job in Journal().jobs()] == pytest.approx([5.4, 5.4])
+    assert payloads(ibm, "cost") == [13, 7]
+
+
+def test_a_resumed_run_stays_on_its_device_when_another_is_less_busy(ibm):
+    def whole_run(calls):
+        backend = ibm.backend()
+        with backend.reserve([Workload(CIRCUIT, 4, 2)]):
+            for call in range(calls):
+                backend.run(CIRCUIT, angles(seed=call))
+
+    whole_run(calls=1)
+    ibm.server.queues["ibm_manila"] = 99
+    whole_run(calls=2)
+    ibm.backend(seed=1).run(CIRCUIT, ROWS)
+    assert payloads(ibm, "backend") == ["ibm_manila", "ibm_manila", "ibm_lima"]
+
+
+def test_a_copy_that_is_listed_late_is_still_cancelled(ibm, monkeypatch):
+    monkeypatch.setattr(queued, "LONG_WAIT", 0)
+    ibm.server.fail(ibm.submit, Reply(504), accepted=True)
+    ibm.server.unlisted = 1
+    assert agrees(ibm.backend().run(CIRCUIT, ROWS), ROWS, 500)
+    assert ibm.server.states == ["Completed", "Cancelled"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [({"device": "ibm_manilla"}, "did you mean 'ibm_manila'"), ({"shots": 200_000}, "takes 1 to .* shots")],
+)
+def test_what_the_device_cannot_take_is_refused(ibm, keys, cause):
+    with pytest.raises(InputError, match=cause):
+        ibm.backend(**keys).run(CIRCUIT, ROWS)
+    assert not ibm.server.jobs
+
+
+def test_a_circuit_wider_than_the_device_is_refused(ibm):
+    with pytest.raises(InputError, match="needs 6 qubits, but ibm_lima has 5"):
+        ibm.backend(device="ibm_lima").run(replace(CIRCUIT, qubits=6), ROWS)
