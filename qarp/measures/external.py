@@ -30,8 +30,10 @@ def _seeded_globally(seed: int) -> Iterator[None]:
 
 def compute_with_problexity(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
     problexity = require("problexity", "problexity")
-    if np.bincount(y).min() < 2:
-        raise InputError("the measure set 'problexity' can't take a class of one row; the default set can")
+    smallest, next_smallest = np.sort(np.bincount(y))[:2]
+    if smallest < 2 or next_smallest < 3:
+        what = "a class of one row" if smallest < 2 else "two classes of two rows"
+        raise InputError(f"the measure set 'problexity' can't take {what}; the default set can")
     with _seeded_globally(seed), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         report = problexity.ComplexityCalculator().fit(X, y)

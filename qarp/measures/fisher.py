@@ -60,10 +60,12 @@ def _pseudo_solve(gram: np.ndarray, vector: np.ndarray) -> np.ndarray:
 
 def _nothing_negligible(gram: np.ndarray) -> bool:
     """A sufficient test, many times cheaper than the eigenvalues: the norm bounds the largest of them."""
-    shifted = gram.copy()
-    shifted[np.diag_indices(len(gram))] -= _NEGLIGIBLE * np.linalg.norm(gram)
+    diagonal = gram.diagonal().copy()
+    np.fill_diagonal(gram, diagonal - _NEGLIGIBLE * np.linalg.norm(gram))
     try:
-        np.linalg.cholesky(shifted)
+        np.linalg.cholesky(gram)
     except np.linalg.LinAlgError:
         return False
+    finally:
+        np.fill_diagonal(gram, diagonal)
     return True

@@ -57,7 +57,7 @@ def _peel(
     left_a, left_b = len(alive_a), len(alive_b)
     after_first = left_a + left_b
     for turn in range(len(unused)):
-        best, most, best_low, best_high = 0, 0, 0.0, 0.0
+        best, most, best_low, best_high = len(unused), 0, 0.0, 0.0
         for column in range(len(unused)):
             if not unused[column]:
                 continue

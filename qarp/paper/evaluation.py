@@ -66,11 +66,13 @@ def evaluate(
 
 
 def baseline(task: Task, seed: int) -> Score:
-    """The score of always giving the training examples' most common answer."""
-    by_split = {
-        test: task.score(test, np.full(len(test), most_common(np.delete(task.answers, test))))
-        for test in _distinct_splits(task, seed)
-    }
+    """The score of always giving one answer, the most common of all.
+
+    Counting only training examples would make a straw man: where answers nearly tie, leaving a dataset out
+    tips the count against exactly that dataset's answer.
+    """
+    answer = most_common(task.answers)
+    by_split = {test: task.score(test, np.full(len(test), answer)) for test in _distinct_splits(task, seed)}
     return _summarise(task, by_split, seed)
 
 

@@ -33,9 +33,8 @@ def draw_datasets(datasets: Mapping[str, PaperDataset], path: str | os.PathLike[
         axes = figure.add_subplot(rows, _COLUMNS, position)
         points = PCA(2, svd_solver="full").fit_transform(dataset.X)
         for label, (colour, marker) in enumerate(_STYLES):
-            axes.scatter(
-                *points[dataset.y == label].T, s=10, c=colour, marker=marker, alpha=0.7, linewidths=0
-            )
+            across, up = points[dataset.y == label].T
+            axes.scatter(across, up, s=10, c=colour, marker=marker, alpha=0.7, linewidths=0)
         axes.set_title(name, fontsize=10)
         axes.set_aspect("equal", adjustable="datalim")
         axes.tick_params(labelsize=8)

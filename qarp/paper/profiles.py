@@ -1,10 +1,11 @@
-"""Measures as the paper takes them: averaged over random 70% training splits."""
+"""Measures as the paper takes them: on rows of norm 1, averaged over random 70% training splits."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qarp.circuits.amplitudes import normalise
 from qarp.data.splits import holdout
 from qarp.measures.profile import profile
 from qarp.support.progress import track
@@ -16,20 +17,22 @@ Profiles = dict[str, dict[str, float]]
 
 _SPLITS = 10
 _TEST_SHARE = 0.3
+_DECIMALS = 12
 # The cost grows with the square of the rows while the splits differ less and less, so tables larger than
 # any of the paper's get fewer splits.
 _ROWS_WITH_ALL_SPLITS = 2_000
 
 
-def averaged_profile(
-    values: np.ndarray, categorical: np.ndarray, y: np.ndarray, measures: str, seed: int
-) -> dict[str, float]:
+def averaged_profile(features: np.ndarray, y: np.ndarray, measures: str, seed: int) -> dict[str, float]:
     rng = np.random.default_rng(seed)
     splits = int(np.clip(_SPLITS * (_ROWS_WITH_ALL_SPLITS / len(y)) ** 2, 1, _SPLITS))
+    categorical = np.zeros(features.shape[1], bool)
     found = []
     for _ in range(splits):
         train = _training_rows(y, rng)
-        found.append(profile(values[train], categorical, y[train], measures, int(rng.integers(2**32))))
+        # Rounded, so that rows of one direction are exactly equal on every processor.
+        states = normalise(features[train]).round(_DECIMALS)
+        found.append(profile(states, categorical, y[train], measures, int(rng.integers(2**32))))
     return {name: float(np.mean([one[name] for one in found])) for name in found[0]}
 
 
@@ -43,7 +46,6 @@ def measure_datasets(datasets: Mapping[str, "PaperDataset"], measures: str, seed
     found = {}
     with track("Measuring datasets", len(datasets)) as advance:
         for name, dataset in datasets.items():
-            categorical = np.zeros(dataset.X.shape[1], bool)
-            found[name] = averaged_profile(dataset.X, categorical, dataset.y, measures, seed)
+            found[name] = averaged_profile(dataset.X, dataset.y, measures, seed)
             advance(1)
     return found

@@ -23,7 +23,10 @@ _DEPTH_LEARNER, _DEPTH_MEASURE = "Adaboost", "N2"
 
 @dataclass(frozen=True)
 class PaperRecommendation:
-    """A circuit for amplitude embedding, the table's `measures`, and who chose what from which of them."""
+    """A circuit for amplitude embedding, and which learner chose what from which measures.
+
+    `measures` are taken as in the paper, on rows of norm 1, so they differ from `qarp.measure`'s.
+    """
 
     ansatz: str
     layers: int
@@ -61,7 +64,7 @@ def recommend_as_paper(
     ansatz_measures = _chosen(use_measures, _ANSATZ_MEASURE, available)
     depth_measures = _chosen(use_measures, _DEPTH_MEASURE, available)
 
-    own = averaged_profile(data.values, data.schema.categorical, data.y, measures, seed)
+    own = averaged_profile(data.fitter.encoder.transform(data.values), data.y, measures, seed)
     qubits = max((data.fitter.available - 1).bit_length(), 1)
     return PaperRecommendation(
         ansatz=_ansatz(_Predictor(ansatz_model, known, own, ansatz_measures, seed), qubits),

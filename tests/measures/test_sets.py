@@ -37,10 +37,12 @@ def test_problexity_is_seeded_and_leaves_global_generators_alone():
     np.testing.assert_equal((random.getstate(), np.random.get_state()), before)
 
 
-def test_problexity_refuses_a_class_of_one_row():
+def test_problexity_refuses_tiny_classes():
     pytest.importorskip("problexity")
     with pytest.raises(qarp.InputError, match="class of one row"):
         qarp.measure(X, [2, *Y[1:]], "problexity")
+    with pytest.raises(qarp.InputError, match="two classes of two rows"):
+        qarp.measure(X[:4], [0, 0, 1, 1], "problexity")
 
 
 def test_a_missing_extra_is_named(cli, monkeypatch):

@@ -44,6 +44,12 @@ def test_stored_problexity_measures_match():
     assert_stored({"iris": datasets.bundled()["iris"]}, "problexity")
 
 
+def test_measures_see_only_the_direction_of_a_row():
+    X, y = IRIS
+    lengths = 2.0 ** np.random.default_rng(0).integers(-9, 9, (len(y), 1))
+    assert averaged_profile(X * lengths, y, "default", 0) == averaged_profile(X, y, "default", 0)
+
+
 def test_regenerating_needs_all_datasets(tmp_path):
     with pytest.raises(qarp.InputError, match="missing: pima, haberman, banknote"):
         stored.regenerate(tmp_path)
@@ -94,7 +100,7 @@ def test_large_tables_get_fewer_splits(rows, splits):
     with plugin(
         "qarp_measures", qarp.MeasureSet("mine", lambda X, y, seed: sizes.append(len(y)) or {"M": 0})
     ):
-        averaged_profile(np.zeros((rows, 1)), np.array([False]), np.arange(rows) % 2, "mine", 0)
+        averaged_profile(np.zeros((rows, 1)), np.arange(rows) % 2, "mine", 0)
     assert sizes == [round(0.7 * rows)] * splits
 
 

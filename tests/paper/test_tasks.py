@@ -47,6 +47,7 @@ def test_any_tied_ansatz_counts_only_in_task_1b():
 def test_the_most_common_answers_on_the_published_tables():
     # Seven datasets have c1 as their simplest best. The depth is 16 but for five of 8 and one of 4.
     assert baseline(TASKS["1-A"], 0).left_out == 0.5
+    assert baseline(TASKS["1-B"], 0).left_out == pytest.approx(8 / 14)  # zzfm
     assert baseline(TASKS["2"], 0).left_out == pytest.approx((5 * 8 + 12) / 14)
 
 
