@@ -1,19 +1,24 @@
 """Joins an embedding and layers of an ansatz into one circuit."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
+from math import prod
 from typing import Any
 
 from qarp import registry
-from qarp.circuits.gates import NONE, Gate, Term
-from qarp.circuits.opaque import OpaqueCircuit
+from qarp.circuits.gates import NONE, Formula, Gate, Term
+from qarp.circuits.opaque import OpaqueCircuit, Part
+from qarp.circuits.operators import UnusableError
 from qarp.circuits.program import Circuit, Program
+from qarp.circuits.source import described
 from qarp.circuits.symbols import UntraceableError
 from qarp.circuits.tracing import Block, trace
+from qarp.circuits.untraced import UntracedBlock
 from qarp.hookspecs import Ansatz, Embedding
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 from qarp.support.progress import note
+from qarp.support.stdout import diverted_stdout
 
 READOUTS = ("first", "last", "all")
 
@@ -28,85 +33,123 @@ def assemble(
     readout = readout or layer.readout
     if readout not in READOUTS:
         raise unknown("readout", readout, READOUTS)
-    wires = {"first": (0,), "last": (qubits - 1,), "all": tuple(range(qubits))}[readout]
-    return _assemble(registry.embeddings[embedding], layer, layers, qubits, columns, wires)
+    return _assemble(registry.embeddings[embedding], layer, layers, qubits, columns, readout)
 
 
 # The caches are keyed on the components themselves, so an edited and reloaded plugin is traced afresh.
 @lru_cache(maxsize=2048)
 def _assemble(
-    embedding: Embedding, ansatz: Ansatz, layers: int, qubits: int, columns: int, readout: tuple[int, ...]
+    embedding: Embedding, ansatz: Ansatz, layers: int, qubits: int, columns: int, readout: str
 ) -> Circuit:
-    name = f"the circuit {embedding.name} + {ansatz.name}"
+    wires = {"first": (0,), "last": (qubits - 1,), "all": tuple(range(qubits))}[readout]
+    first, layer = _part(embedding, qubits, columns, True), _part(ansatz, qubits, 0, False)
+    between = []
+    if embedding.repeat and layers > 1:
+        reusable = isinstance(first, Program) and not first.loads
+        between = [first if reusable else _part(embedding, qubits, columns, False)]
+    parts = (first, layer, *[*between, layer] * (layers - 1))
+    programs = [part for part in parts if isinstance(part, Program)]
+    if len(programs) == len(parts):
+        return _join(programs, wires)
+    limits.check("gates", sum(len(part.elementary.steps) for part in parts), limits.GATES)
+    source: list[str] = []
+    for component, own in ((embedding, [first, *between]), (ansatz, [layer])):
+        if untraced := [part for part in own if isinstance(part, UntracedBlock)]:
+            _note_slower(component, untraced[0])
+            source += described(_code_of(component))
+    rebuild = partial(assemble, embedding.name, ansatz.name, layers, qubits, columns, readout)
+    weights = sum(part.weights for part in parts)
+    return OpaqueCircuit(qubits, columns, weights, wires, parts, tuple(source), rebuild)
+
+
+@lru_cache(maxsize=1024)
+def _part(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool) -> Part:
+    catalogue = registry.ansatze if isinstance(component, Ansatz) else registry.embeddings
+    name = catalogue.describe(component.name)
     try:
-        encode, layer = _embedding_block(embedding, qubits, columns), _layer_block(ansatz, qubits)
-        blocks = (encode, layer) * layers if embedding.repeat else (encode, *[layer] * layers)
-        weights = sum(block.weights for block in blocks)
+        block = block_of(component, qubits, columns, fresh)
         try:
-            return _join([_trace(block) for block in blocks], readout)
+            return trace(block)
         except UntraceableError as reason:
-            circuit = OpaqueCircuit(qubits, columns, weights, readout, blocks, str(reason))
-            # Running it once on numbers tells code that is merely untraceable from code that is broken.
-            circuit.elementary  # noqa: B018
-            _note_slower(name, str(reason))
-            return circuit
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(f"{name} fails on {qubits} qubits: {type(error).__name__}: {error}") from error
+            return UntracedBlock(block, name, str(reason))
+    except (Exception, SystemExit) as error:
+        cause = error if isinstance(error, UnusableError | InputError) else f"{type(error).__name__}: {error}"
+        raise InputError(f"{name} fails on {qubits} qubit{'s' * (qubits != 1)}: {cause}") from error
 
 
-@lru_cache(maxsize=256)
-def _note_slower(name: str, reason: str) -> None:
+_noted: set[Ansatz | Embedding] = set()
+
+
+def _note_slower(component: Ansatz | Embedding, part: UntracedBlock) -> None:
+    if component in _noted:
+        return
+    _noted.add(component)
+    advice = (
+        " It needs its weights as plain numbers, so the slopes of its angles come from central differences; "
+        "with the functions in qml.math they would be exact."
+    )
     note(
-        f"The fast engine can't run {name}: {reason}. It trains through PennyLane and torch, which is slower."
+        f"The fast engine can't run {part.name}: {part.reason}. It trains through PennyLane and torch, "
+        f"which is slower.{'' if part.follows_torch else advice}"
     )
 
 
-@lru_cache(maxsize=512)
-def _embedding_block(embedding: Embedding, qubits: int, columns: int) -> Block:
+def block_of(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool = False) -> Block:
+    """An embedding or one layer, of this size."""
+
     def code(features: Any, weights: Any) -> None:
-        embedding.encode(features, *([weights] if embedding.shape else []), list(range(qubits)))
+        if isinstance(component, Ansatz):
+            component.layer(weights, list(range(qubits)))
+        else:
+            component.encode(features, *([weights] if component.shape else []), list(range(qubits)))
 
-    shape = embedding.shape(qubits, columns) if embedding.shape else (0,)
-    return Block(code, qubits, columns, _as_shape(shape), _is_built_in(embedding.encode))
+    with diverted_stdout():
+        if isinstance(component, Ansatz):
+            shape = component.shape(qubits)
+        else:
+            shape = component.shape(qubits, columns) if component.shape else (0,)
+    built_in = (getattr(_code_of(component), "__module__", None) or "").startswith("qarp.circuits.")
+    return Block(code, qubits, columns, _as_shape(shape), built_in, fresh)
 
 
-@lru_cache(maxsize=512)
-def _layer_block(ansatz: Ansatz, qubits: int) -> Block:
-    def code(features: Any, weights: Any) -> None:
-        ansatz.layer(weights, list(range(qubits)))
-
-    return Block(code, qubits, 0, _as_shape(ansatz.shape(qubits)), _is_built_in(ansatz.layer))
+def _code_of(component: Ansatz | Embedding) -> Callable[..., object]:
+    return component.layer if isinstance(component, Ansatz) else component.encode
 
 
 def _as_shape(shape: Any) -> tuple[int, ...]:
-    return (shape,) if isinstance(shape, int) else tuple(shape)
-
-
-def _is_built_in(code: Callable[..., object]) -> bool:
-    return getattr(code, "__module__", "").startswith("qarp.circuits.")
-
-
-_trace = lru_cache(maxsize=1024)(trace)
+    sizes = shape if isinstance(shape, tuple | list) else (shape,)
+    checked = tuple(limits.whole_number("each size in its shape", size, limits.GATES, 0) for size in sizes)
+    limits.check("weights", prod(checked), limits.GATES)
+    return checked
 
 
 def _join(parts: list[Program], readout: tuple[int, ...]) -> Program:
-    """Only the first part, the embedding, has formulas, so its repeats can share them."""
+    """Only the first part can load amplitudes. Repeats of an embedding share their formulas."""
     first = parts[0]
     limits.check("gates", sum(len(part.gates) for part in parts), limits.GATES)
-    if any(part.loads for part in parts[1:]):
-        raise UntraceableError("amplitudes are loaded after other gates")
     gates: list[Gate] = []
-    offset = 0
+    formulas: list[Formula] = []
+    starts: dict[tuple[Formula, ...], int] = {}
+    weights = 0
     for part in parts:
-        gates += _shifted(part.gates, offset)
-        offset += part.weights
-    return Program(first.qubits, first.columns, offset, readout, first.formulas, first.loads, tuple(gates))
+        if part.formulas not in starts:
+            starts[part.formulas] = len(formulas)
+            formulas += _shifted_formulas(part.formulas, len(formulas))
+        gates += _shifted(part.gates, weights, starts[part.formulas])
+        weights += part.weights
+    return Program(first.qubits, first.columns, weights, readout, tuple(formulas), first.loads, tuple(gates))
 
 
-def _shifted(gates: tuple[Gate, ...], offset: int) -> list[Gate]:
+def _shifted_formulas(formulas: tuple[Formula, ...], offset: int) -> list[Formula]:
+    return [
+        (name, *(operands if name in ("column", "constant") else (offset + each for each in operands)))
+        for name, *operands in formulas
+    ]
+
+
+def _shifted(gates: tuple[Gate, ...], weights: int, formulas: int) -> list[Gate]:
     def shift(term: Term) -> Term:
-        return term if term.weight == NONE else Term(term.coefficient, term.weight + offset, term.formula)
+        coefficient, weight, formula = term
+        return Term(coefficient, weight + weights * (weight != NONE), formula + formulas * (formula != NONE))
 
     return [gate.with_terms(shift) for gate in gates]

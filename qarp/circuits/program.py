@@ -36,8 +36,13 @@ class Circuit(ABC):
     def queue(self, weights: Any, rows: np.ndarray) -> None:
         """Apply the gates in a PennyLane circuit, for one weight vector (NumPy or torch) and one row.
 
-        A `Program` also takes many rows, and broadcasts over them.
+        If it `broadcasts`, it also takes many rows.
         """
+
+    @property
+    @abstractmethod
+    def broadcasts(self) -> bool:
+        """Whether `queue`, given many rows, makes a circuit with a result for each."""
 
     @property
     @abstractmethod
@@ -158,6 +163,10 @@ class Program(Circuit):
 
         for gate in self.gates:
             getattr(qml, gate.name)(*map(value, gate.angles), wires=gate.wires)
+
+    @property
+    def broadcasts(self) -> bool:
+        return bool(self.formulas)
 
     @cached_property
     def fingerprint(self) -> str:

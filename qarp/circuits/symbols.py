@@ -1,6 +1,10 @@
 """Stand-ins for weights and features that record the arithmetic done on them."""
 
+import operator
+import sys
 from collections.abc import Callable
+from math import pi
+from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,6 +17,25 @@ UNARY = (
 )
 BINARY = ("add", "multiply", "divide", "power", "arctan2", "hypot", "maximum", "minimum", "remainder")
 
+# These keep an angle linear in its weights, where a formula wouldn't.
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "power": operator.pow,
+    "negative": operator.neg,
+    "positive": operator.pos,
+    "conjugate": operator.pos,
+    "fabs": abs,
+    "square": lambda value: value * value,
+    "reciprocal": lambda value: 1 / value,
+    "exp2": lambda value: 2**value,
+    "deg2rad": lambda value: value * (pi / 180),
+    "radians": lambda value: value * (pi / 180),
+}
+_NUMERICAL_LIBRARIES = ("numpy", "autoray", "autograd", "pennylane.math", "pennylane.numpy", __name__)
+
 
 class UntraceableError(Exception):
     """The code does something that a Program can't express exactly."""
@@ -23,6 +46,12 @@ class Recorder:
 
     def __init__(self) -> None:
         self.formulas: dict[Formula, int] = {}
+        self.refusal: UntraceableError | None = None
+
+    def refuse(self, reason: str) -> NoReturn:
+        """The refusal is kept, since the traced code may catch it and carry on down one branch."""
+        self.refusal = UntraceableError(reason)
+        raise self.refusal
 
     def number(self, *formula: object) -> int:
         return self.formulas.setdefault(formula, len(self.formulas))
@@ -43,18 +72,70 @@ class Recorder:
         if isinstance(value, Symbol):
             return value
         if np.ndim(value) or np.imag(value):
-            raise UntraceableError("an angle or amplitude isn't one real number")
+            self.refuse("an angle or amplitude isn't one real number")
         return Symbol(self, {(NONE, NONE): float(np.real(value))})
 
 
 def _object_array(symbols: list["Symbol"]) -> np.ndarray:
     array = np.empty(len(symbols), dtype=object)
     array[:] = symbols
-    return array
+    return array.view(Symbols)
+
+
+def _objects(value: Any) -> Any:
+    """`value` in a form to which NumPy applies its own rules."""
+    return np.asarray(value) if isinstance(value, Symbol | np.ndarray) else value
+
+
+def _as_symbols(value: Any) -> Any:
+    return value.view(Symbols) if isinstance(value, np.ndarray) and value.dtype == object else value
+
+
+def _apply_ufunc(_: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    """Left to itself, NumPy would compare symbols for `maximum` and `sign`, and give up on others."""
+    name = ufunc.__name__
+
+    def each(*values: Any) -> Any:
+        symbol = next((value for value in values if isinstance(value, Symbol)), None)
+        if symbol is None:
+            return ufunc(*values)
+        first, *others = map(symbol.recorder.lift, values)
+        if name == "clip":
+            return first.apply("maximum", others[0]).apply("minimum", others[1])
+        return _ARITHMETIC[name](first, *others) if name in _ARITHMETIC else first.apply(name, *others)
+
+    known = name in (*_ARITHMETIC, *UNARY, *BINARY, "clip")
+    function = np.frompyfunc(each, ufunc.nin, 1) if known else ufunc
+    if "out" in options:
+        options["out"] = tuple(map(_objects, options["out"]))
+    if known and method == "reduce" and options.get("axis", 0) is None and not options.get("keepdims"):
+        inputs, options["axis"] = (np.ravel(inputs[0]),), 0
+    return _as_symbols(getattr(function, method)(*map(_objects, inputs), **options))
+
+
+def _caller() -> str:
+    """The module that asked, through however many layers of NumPy."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(_NUMERICAL_LIBRARIES):
+        frame = frame.f_back
+    return frame.f_globals.get("__name__", "") if frame else ""
+
+
+class Symbols(np.ndarray):
+    """An array of symbols."""
+
+    __array_ufunc__ = _apply_ufunc
+
+    def __getitem__(self, index: Any) -> Any:
+        # `features[..., i]` would otherwise be an array without axes.
+        item = super().__getitem__(index)
+        return item.item() if isinstance(item, np.ndarray) and not item.ndim else item
 
 
 class Symbol:
     """A sum of terms, held as {(weight, formula): coefficient}."""
+
+    shape, ndim, size, dtype = (), 0, 1, np.dtype(object)
 
     def __init__(self, recorder: Recorder, terms: dict[tuple[int, int], float]) -> None:
         self.recorder, self.terms = recorder, terms
@@ -67,7 +148,7 @@ class Symbol:
         number, total = self.recorder.number, NONE
         for coefficient, weight, formula in self.angle():
             if weight != NONE:
-                raise UntraceableError(f"a weight goes into {use}")
+                self.recorder.refuse(f"a weight goes into {use}")
             if formula == NONE:
                 formula = number("constant", coefficient)
             elif coefficient != 1:
@@ -81,7 +162,7 @@ class Symbol:
 
     def __add__(self, other: Any) -> "Symbol":
         if np.ndim(other):
-            return NotImplemented
+            return np.add(self, other)  # type: ignore[call-overload]
         terms = dict(self.terms)
         for key, value in self.recorder.lift(other).terms.items():
             terms[key] = terms.get(key, 0.0) + value
@@ -89,12 +170,12 @@ class Symbol:
 
     def __mul__(self, other: Any) -> "Symbol":
         if np.ndim(other):
-            return NotImplemented
+            return np.multiply(self, other)  # type: ignore[call-overload]
         terms: dict[tuple[int, int], float] = {}
         for (weight, formula), value in self.terms.items():
             for (other_weight, other_formula), other_value in self.recorder.lift(other).terms.items():
                 if NONE not in (weight, other_weight):
-                    raise UntraceableError("two weights are multiplied")
+                    self.recorder.refuse("two weights are multiplied")
                 if NONE in (formula, other_formula):
                     product = max(formula, other_formula)
                 else:
@@ -108,6 +189,9 @@ class Symbol:
     def __neg__(self) -> "Symbol":
         return self * -1.0
 
+    def __pos__(self) -> "Symbol":
+        return self
+
     def __sub__(self, other: Any) -> "Symbol":
         return self + -other
 
@@ -115,13 +199,15 @@ class Symbol:
         return -self + other
 
     def __truediv__(self, other: Any) -> "Symbol":
+        if isinstance(other, Symbol) and list(other.terms) == [(NONE, NONE)]:
+            other = other.terms[NONE, NONE]
         return self * (1 / other)
 
     def __rtruediv__(self, other: Any) -> "Symbol":
-        return self.recorder.lift(other).apply("divide", self)
+        return NotImplemented if np.ndim(other) else self.recorder.lift(other).apply("divide", self)
 
     def __pow__(self, other: Any) -> "Symbol":
-        return self.apply("power", other)
+        return NotImplemented if np.ndim(other) else self.apply("power", other)
 
     def __rpow__(self, other: Any) -> "Symbol":
         return self.recorder.lift(other).apply("power", self)
@@ -141,16 +227,26 @@ class Symbol:
             raise AttributeError(name)
         return lambda *others: self.apply(name, *others)
 
+    __array_ufunc__ = _apply_ufunc
+
     def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
         if function is np.allclose:
-            # PennyLane asks whether a state's norm is 1, which loading it ensures, and whether angles are 0.
-            return not isinstance(arguments[1], Symbol) and bool(np.all(arguments[1] == 1))
-        if function is np.clip:
-            return self.apply("maximum", arguments[1]).apply("minimum", arguments[2])
-        return function(*(np.asarray(a) if isinstance(a, Symbol) else a for a in arguments), **options)
+            return self._is_close(arguments[1])
+        arguments = (np.asarray(a).view(Symbols) if isinstance(a, Symbol) else a for a in arguments)
+        return _as_symbols(function._implementation(*arguments, **options))
+
+    def _is_close(self, other: Any) -> bool:
+        """Only PennyLane's own two questions have an answer that is right for every value."""
+        caller = _caller()
+        if caller.startswith("pennylane.") and isinstance(other, int | float):
+            if other == 0:
+                return False  # whether a rotation may be left out
+            if other == 1 and caller.endswith(".state_preparation"):
+                return True  # whether amplitudes have norm 1, which loading them ensures
+        self._decide()
 
     def _decide(self, *others: Any) -> NoReturn:
-        raise UntraceableError("the code needs the value of a weight or a feature")
+        self.recorder.refuse("it needs the value of a weight or a feature")
 
-    __bool__ = __float__ = __int__ = __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _decide
-    __hash__ = object.__hash__
+    __bool__ = __float__ = __int__ = __round__ = __hash__ = _decide
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _decide

@@ -85,7 +85,7 @@ class PennyLaneBackend(Backend):
     def _values_of_sets(self, circuit: Circuit, weights: Any, rows: np.ndarray) -> Any:
         import pennylane as qml
 
-        together = isinstance(circuit, Program) and bool(circuit.formulas)
+        together = circuit.broadcasts
         columns = [self._values(circuit, partial(circuit.queue, each), rows, together) for each in weights]
         return qml.math.stack(columns, axis=1)
 

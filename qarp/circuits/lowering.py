@@ -1,0 +1,94 @@
+"""Decomposes PennyLane's operators until only a Program's gates are left."""
+
+from collections.abc import Iterable
+from math import pi
+from typing import Any
+
+import numpy as np
+
+from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term, rotation
+from qarp.circuits.operators import LOADS, WITHOUT_EFFECT, UnusableError, decomposition
+from qarp.circuits.program import Program
+from qarp.circuits.symbols import Recorder
+
+# Equal up to a global phase, which no measurement sees.
+_AS_ROTATION = {
+    "PauliX": ("RX", pi),
+    "PauliY": ("RY", pi),
+    "PauliZ": ("RZ", pi),
+    "S": ("RZ", pi / 2),
+    "T": ("RZ", pi / 4),
+    "SX": ("RX", pi / 2),
+}
+
+
+class Lowering:
+    """`fresh` says that the operators start from |0...0>, so that amplitudes can simply be loaded."""
+
+    def __init__(self, recorder: Recorder, qubits: int, columns: int, weights: int, fresh: bool) -> None:
+        self.recorder, self.sizes, self.fresh = recorder, (qubits, columns, weights), fresh
+        self.gates: list[Gate] = []
+        self.loads: list[Load] = []
+
+    def program(self, operations: Iterable[Any]) -> Program:
+        for operation in operations:
+            self._add(operation)
+        return _without_unused_formulas(
+            Program(*self.sizes, (), tuple(self.recorder.formulas), tuple(self.loads), tuple(self.gates))
+        )
+
+    def _add(self, operation: Any) -> None:
+        name, qubits = operation.name, self.sizes[0]
+        if any(wire not in range(qubits) for wire in operation.wires):
+            raise UnusableError(
+                f"{name} acts on wires {list(operation.wires)}, but they run from 0 to {qubits - 1}"
+            )
+        wires = tuple(int(wire) for wire in operation.wires)
+        if name in SIGNATURES:
+            self.gates.append(Gate(name, wires, self._angles(operation)))
+        elif name == "Rot":
+            axes = zip(("RZ", "RY", "RZ"), self._angles(operation), strict=True)
+            self.gates += [rotation(axis, wires[0], angle) for axis, angle in axes]
+        elif name == "PhaseShift":
+            self.gates.append(Gate("RZ", wires, self._angles(operation)))
+        elif name in _AS_ROTATION:
+            axis, angle = _AS_ROTATION[name]
+            self.gates.append(rotation(axis, wires[0], (Term(angle),)))
+        elif name in LOADS and self._can_load(operation.data[0], wires):
+            self._load(operation.data[0], wires)
+        elif name not in WITHOUT_EFFECT:
+            for part in decomposition(operation):
+                self._add(part)
+
+    def _angles(self, operation: Any) -> tuple[tuple[Term, ...], ...]:
+        return tuple(self.recorder.lift(value).angle() for value in operation.data)
+
+    def _can_load(self, amplitudes: Any, wires: tuple[int, ...]) -> bool:
+        used = any(set(wires) & set(earlier.wires) for earlier in (*self.loads, *self.gates))
+        return self.fresh and not used and not np.iscomplex(amplitudes).any()
+
+    def _load(self, amplitudes: Any, wires: tuple[int, ...]) -> None:
+        formulas = (self.recorder.lift(value).formula("an amplitude") for value in amplitudes)
+        self.loads.append(Load(wires, tuple(formulas)))
+
+
+def _without_unused_formulas(program: Program) -> Program:
+    used = {term.formula for gate in program.gates for angle in gate.angles for term in angle}
+    used.update(formula for load in program.loads for formula in load.formulas)
+    leaves = ("column", "constant")
+    for number, (name, *operands) in reversed(list(enumerate(program.formulas))):
+        if number in used and name not in leaves:
+            used.update(operands)
+    kept = sorted(used - {NONE})
+    new = {NONE: NONE} | {old: position for position, old in enumerate(kept)}
+    formulas = tuple(
+        (name, *(operands if name in leaves else (new[operand] for operand in operands)))
+        for name, *operands in (program.formulas[old] for old in kept)
+    )
+    loads = tuple(
+        Load(load.wires, tuple(new[formula] for formula in load.formulas)) for load in program.loads
+    )
+    gates = tuple(
+        gate.with_terms(lambda t: Term(t.coefficient, t.weight, new[t.formula])) for gate in program.gates
+    )
+    return Program(program.qubits, program.columns, program.weights, (), formulas, loads, gates)
