@@ -11,6 +11,7 @@ def readiness(profile: Profile) -> dict[str, Any]:
     facts = {key: _text(profile.keys.get(key)) for key in ("kind", "description")}
     facts = {"name": profile.name, **facts, "source": profile.source}
     traits: dict[str, Any] = dict.fromkeys(("shots", "noisy", "remote"))
+    problem = None
     try:
         backend = profile.create()
         traits = {name: getattr(backend, name) for name in traits}
@@ -19,8 +20,6 @@ def readiness(profile: Profile) -> dict[str, Any]:
         problem = str(error)
     except Exception as error:
         problem = f"the kind {facts['kind']!r} failed: {type(error).__name__}: {error}"
-    else:
-        problem = None
     return facts | traits | {"ready": problem is None, "problem": problem}
 
 

@@ -88,4 +88,9 @@ def _live_device(name: str, noise: Noise) -> Device:
     from qarp.backends import ibm
 
     source = ibm.create(name, noise.model_dump(include={"device", "instance", "account"}, exclude_none=True))
-    return CalibratedDevice(lambda: source.rehearsal().device.target)
+
+    def fetch() -> Any:
+        with source.talking():
+            return source.connection.device().target
+
+    return CalibratedDevice(fetch, source.connection.check)

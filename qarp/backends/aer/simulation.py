@@ -61,7 +61,7 @@ class Simulation:
         )
 
     def _read_out(self, qubits: list[int], flips: list[tuple[float, float]]) -> None:
-        self._parities = np.ones(1)
+        self._parities: np.ndarray = np.ones(1)
         for up, down in flips:
             self._parities = np.kron([1 - 2 * up, 2 * down - 1], self._parities)
         if not self.sampled:
@@ -84,7 +84,8 @@ class Simulation:
         simulator = AerSimulator(
             method="density_matrix" if self._density else "statevector",
             runtime_parameter_bind_enable=not self.sampled,
-            max_parallel_threads=cores() if self.qubits > 6 else 1,
+            # On states this small, threads cost more than they save, unless each can take whole shots.
+            max_parallel_threads=cores() if self.sampled else 1,
             enable_truncation=False,
         )
         result = simulator.run(
@@ -106,7 +107,9 @@ prepare = lru_cache(maxsize=256)(Simulation)
 
 def _light_cone(routed: QuantumCircuit) -> tuple[list[tuple[Any, tuple[int, ...]]], list[int]]:
     """The gates that can reach a measurement, and the measured qubits. Noise is local, so the rest is idle."""
-    steps, measured, reached = [], [], set()
+    steps = []
+    measured: list[int] = []
+    reached: set[int] = set()
     for each in reversed(routed.data):
         qubits = tuple(routed.find_bit(qubit).index for qubit in each.qubits)
         if each.name == "measure":

@@ -95,18 +95,17 @@ class Device:
                 **options,
                 "backend": self.qiskit_backend,
             }
-            options.pop("instance", None)
             if self.local:
                 options["simulator"] = {"seed_simulator": seed}
         return qml.device(self.name, wires=wires, **options)
 
     @cached_property
     def qiskit_backend(self) -> Any:
-        name = self.options["backend"]
-        if self.local:
-            return fake_backend(name) if self.fake else require("qiskit_aer", "qiskit").AerSimulator()
-        runtime = require("qiskit_ibm_runtime", "qiskit")
-        return runtime.QiskitRuntimeService(instance=self.options["instance"]).backend(name)
+        """For a live device, `options` already holds the backend itself."""
+        chosen = self.options["backend"]
+        if self.fake:
+            return fake_backend(chosen)
+        return require("qiskit_aer", "qiskit").AerSimulator() if self.local else chosen
 
 
 @cache

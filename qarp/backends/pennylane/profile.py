@@ -64,9 +64,10 @@ def create(name: str, options: Mapping[str, Any]) -> Backend:
     chosen = parse(PennyLaneOptions, name, options)
     device, shots = chosen.target, chosen.shots or _DEFAULT_SHOTS
     if not device.local:
-        from qarp.backends.pennylane.remote import RemotePennyLaneBackend
+        from qarp.backends.pennylane.remote import LiveQiskitBackend, RemotePennyLaneBackend
 
         device.check()
-        return RemotePennyLaneBackend(name, device, shots, chosen.budget)
+        kind = LiveQiskitBackend if device.name == QISKIT_REMOTE else RemotePennyLaneBackend
+        return kind(name, device, shots, chosen.budget)
     rates = chosen.noise if chosen.noise and chosen.noise.noisy else None
     return PennyLaneBackend(device, shots if device.needs_shots else chosen.shots, rates)

@@ -1,18 +1,22 @@
 """A PennyLane device that isn't known to be local, and so may cost money."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from qarp.backends import ibm
 from qarp.backends.base import Backend, Estimates
 from qarp.backends.native import NativeBackend
 from qarp.backends.pennylane.backend import PennyLaneBackend
-from qarp.backends.pennylane.devices import QISKIT_REMOTE, Device
+from qarp.backends.pennylane.devices import Device
 from qarp.backends.spending import DirectBackend, Tariff
 from qarp.circuits.elementary import Elementary
 from qarp.support.progress import note
+
+_SIGN_IN = ("instance", "account")
 
 
 class RemotePennyLaneBackend(DirectBackend):
@@ -24,8 +28,7 @@ class RemotePennyLaneBackend(DirectBackend):
 
     @cached_property
     def connection(self) -> PennyLaneBackend:
-        # The copy of the device is the one that comes to hold the provider's client.
-        return PennyLaneBackend(replace(self._device), self.shots)
+        return PennyLaneBackend(self._device, self.shots)
 
     def execute(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
         return self.connection.run(circuit, angles)
@@ -42,14 +45,34 @@ class RemotePennyLaneBackend(DirectBackend):
         super().check()
 
     def rehearsal(self) -> Backend:
-        if self._device.name == QISKIT_REMOTE:
-            from qarp.backends import ibm
-
-            options = self._device.options
-            keys = {"device": options["backend"], "instance": options["instance"], "shots": self.shots}
-            stand_in = ibm.create(self.name, keys).rehearsal()
-        else:
-            note(f"qarp doesn't know the noise of {self.device}, so it rehearses with shot noise alone")
-            stand_in = NativeBackend(self.shots)
+        note(f"qarp doesn't know the noise of {self.device}, so it rehearses with shot noise alone")
+        stand_in = NativeBackend(self.shots)
         stand_in.name, stand_in.seed = self.name, self.seed
         return stand_in
+
+
+class LiveQiskitBackend(RemotePennyLaneBackend):
+    """`qiskit.remote` on a device of IBM's, signed in as the `ibm` kind does it."""
+
+    def __init__(self, name: str, device: Device, shots: int, budget: object) -> None:
+        super().__init__(name, device, shots, budget)
+        account = {key: device.options[key] for key in _SIGN_IN if key in device.options}
+        self._ibm = ibm.create(name, {"device": device.options["backend"], "shots": shots, **account})
+
+    @cached_property
+    def connection(self) -> PennyLaneBackend:
+        options = {key: value for key, value in self._device.options.items() if key not in _SIGN_IN}
+        return PennyLaneBackend(
+            Device(self.device, options | {"backend": self._ibm.connection.device()}), self.shots
+        )
+
+    def secrets(self) -> Iterable[str]:
+        return self._ibm.secrets()
+
+    def check(self) -> None:
+        super().check()
+        self._ibm.connection.check()
+
+    def rehearsal(self) -> Backend:
+        self._ibm.seed = self.seed
+        return self._ibm.rehearsal()
