@@ -112,7 +112,7 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
         return to_qiskit(self._fitted, X)
 
     def to_torch(self) -> "torch.nn.Module":
-        """A trainable module that computes the model's scores."""
+        """A trainable module that takes rows of `features(X)` and returns a score a class."""
         from qarp.estimators.exports import to_torch
 
         return to_torch(self._fitted)
