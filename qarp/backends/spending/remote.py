@@ -80,7 +80,7 @@ class RemoteBackend(Backend):
 
     def check(self) -> None:
         if self.budget is None:
-            raise InputError(f"{self.name} has no budget; {self._how_to_budget}")
+            raise InputError(f"no budget; {self._how_to_budget}")
 
     def estimate(self, workloads: Sequence[Workload], tariff: Tariff) -> Estimate:
         circuits = int(total(workloads, lambda rows: rows))

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import parse_qs
 
 import jwt
+from qiskit.primitives import StatevectorEstimator
 from qiskit_aer.primitives import SamplerV2
 from qiskit_ibm_runtime import RuntimeDecoder, RuntimeEncoder, fake_provider
 
@@ -154,8 +155,8 @@ class IbmStandIn(StandIn):
         }
 
     def execute(self, job):
-        pubs = job.pubs
-        executions = sum(max(1, len(values)) * shots for _, values, shots in pubs)
+        sampling = job.payload["program_id"] == "sampler"
+        executions = sum(max(1, len(values)) * shots for _, values, shots in job.pubs) if sampling else 0
         job.seconds = (2 + 0.00035 * executions) * self.slowness
         if executions > 10_000_000 or self.failures:
             self.failures = max(0, self.failures - 1)
@@ -163,12 +164,19 @@ class IbmStandIn(StandIn):
         elif job.seconds > (cap := job.payload.get("cost", 10_800)):
             job.status, job.reason, job.reason_code, job.seconds = "Cancelled", "ran too long", 1305, cap
         else:
-            options = {"backend_options": {"noise_model": self.noise}}
-            sampler = SamplerV2(seed=1000 * int(job.id.removeprefix("remote")) + 1, options=options)
-            result = sampler.run([tuple(pub) for pub in pubs]).result()
-            for each in result:
-                each.metadata.clear()
-            job.status, job.result = "Completed", json.dumps(result, cls=RuntimeEncoder)
+            job.status, job.result = "Completed", json.dumps(self._simulate(job), cls=RuntimeEncoder)
+
+    def _simulate(self, job):
+        seed, pubs = 1000 * int(job.id.removeprefix("remote")) + 1, list(map(tuple, job.pubs))
+        if job.payload["program_id"] == "estimator":
+            primitive = StatevectorEstimator(seed=seed)
+            pubs = [(circuit.remove_final_measurements(inplace=False), *rest) for circuit, *rest in pubs]
+        else:
+            primitive = SamplerV2(seed=seed, options={"backend_options": {"noise_model": self.noise}})
+        result = primitive.run(pubs).result()
+        for each in result:
+            each.metadata.pop("simulator_metadata", None)
+        return result
 
     def _results(self, request, name):
         return self.jobs[name].result

@@ -183,3 +183,15 @@ def test_what_the_device_cannot_take_is_refused(ibm, keys, cause):
 def test_a_circuit_wider_than_the_device_is_refused(ibm):
     with pytest.raises(InputError, match="needs 6 qubits, but ibm_lima has 5"):
         ibm.backend(device="ibm_lima").run(replace(CIRCUIT, qubits=6), ROWS)
+
+
+def test_pennylanes_remote_device_is_budgeted_and_journalled_too(ibm):
+    pytest.importorskip("pennylane_qiskit")
+    options = {"backend": "ibm_manila", "instance": ibm.keys["instance"]}
+    ibm.keys = {"kind": "pennylane", "device": "qiskit.remote", "shots": 500, "options": options}
+    with pytest.raises(InputError, match="no budget"):
+        ibm.backend().run(CIRCUIT, ROWS)
+    assert not ibm.server.requests
+    for _ in range(2):
+        assert agrees(ibm.backend(budget={"circuits": 2}).run(CIRCUIT, ROWS[:2]), ROWS[:2], 500)
+    assert len(ibm.server.jobs) == 2 and not ibm.server.sessions

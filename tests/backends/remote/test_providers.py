@@ -7,15 +7,17 @@ import subprocess
 import sys
 import traceback
 from dataclasses import replace
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris
 
-from qarp import CircuitClassifier
+from qarp import CircuitClassifier, registry
 from qarp.backends.spending import DryRun, dry_run
 from qarp.backends.spending.journal import Journal
+from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import Elementary, Step
 from qarp.support.errors import BackendError, InputError
 from qarp.testing.backends import check_backend
@@ -251,3 +253,20 @@ def test_mitigation_is_budgeted_and_journalled(provider):
     first = run(provider, mitigation=["readout", "zne"])
     np.testing.assert_array_equal(first, run(provider, mitigation=["readout", "zne"]))
     assert agrees(first, ROWS, 100) and len(provider.server.jobs) == 2
+
+
+def test_every_embedding_and_ansatz_agrees_with_native(provider):
+    backend, rng = provider.backend(), np.random.default_rng(0)
+    embeddings, ansatze = registry.embeddings.names(), registry.ansatze.names()
+    for embedding, ansatz in islice(
+        zip(cycle(embeddings), cycle(ansatze)), max(len(embeddings), len(ansatze))
+    ):
+        columns = registry.embeddings[embedding].columns
+        program = assemble(embedding, ansatz, 1, 3, columns(3) if columns else 4)
+        rows = program.angles(rng.normal(size=(1, program.weights)), rng.normal(size=(2, program.columns)))[
+            :, 0
+        ]
+        assert agrees(backend.run(program.elementary, rows), rows, 500, program.elementary), (
+            embedding,
+            ansatz,
+        )
