@@ -61,8 +61,11 @@ class Plugins:
         while point := next((each for each in self._waiting if not _is_being_imported(each)), None):
             self._waiting.remove(point)
             with self.guarding(f"plugin {origin_of(point)}"):
-                self.add(point.load(), f"{origin_of(point)}:{point.name}", origin_of(point))
+                self.add(point.load(), _key(point), origin_of(point))
             _forget()
+
+    def is_loaded(self, point: metadata.EntryPoint) -> bool:
+        return _key(point) in self.origins
 
     @contextmanager
     def guarding(self, what: str) -> Iterator[None]:
@@ -82,6 +85,10 @@ class Plugins:
 
 def origin_of(point: metadata.EntryPoint) -> str:
     return f"{point.dist.name} {point.dist.version}" if point.dist else point.value
+
+
+def _key(point: metadata.EntryPoint) -> str:
+    return f"{origin_of(point)}:{point.name}"
 
 
 def _is_being_imported(point: metadata.EntryPoint) -> bool:
@@ -123,7 +130,7 @@ class Catalogue(Generic[Component]):
 
     def __init__(self, what: str, hook: str, kind: type[Component], *built_in_modules: str) -> None:
         self.what, self.hook, self._built_in_modules = what, hook, built_in_modules
-        self._kind: type[Component] = kind
+        self.kind: type[Component] = kind
         self._known: dict[str, list[tuple[Component, str]]] | None = None
         self._asking = False
 
@@ -164,9 +171,9 @@ class Catalogue(Generic[Component]):
                 continue
             with found.guarding(f"{self.hook} of plugin {origin}"):
                 returned = function() or ()
-                items: list[Any] = [None] if isinstance(returned, self._kind) else list(returned)
-                if not all(isinstance(item, self._kind) for item in items):
-                    raise TypeError(f"it must return a list of qarp.{self._kind.__name__}")
+                items: list[Any] = [None] if isinstance(returned, self.kind) else list(returned)
+                if not all(isinstance(item, self.kind) for item in items):
+                    raise TypeError(f"it must return a list of qarp.{self.kind.__name__}")
                 for item in items:
                     with found.guarding(f"the {self.what} {item.name!r} of plugin {origin}"):
                         _validate(item)

@@ -42,11 +42,11 @@ def _assemble(
     embedding: Embedding, ansatz: Ansatz, layers: int, qubits: int, columns: int, readout: str
 ) -> Circuit:
     wires = {"first": (0,), "last": (qubits - 1,), "all": tuple(range(qubits))}[readout]
-    first, layer = _part(embedding, qubits, columns, True), _part(ansatz, qubits, 0, False)
+    first, layer = part_of(embedding, qubits, columns, True), part_of(ansatz, qubits, 0, False)
     between = []
     if embedding.repeat and layers > 1:
         reusable = isinstance(first, Program) and not first.loads
-        between = [first if reusable else _part(embedding, qubits, columns, False)]
+        between = [first if reusable else part_of(embedding, qubits, columns, False)]
     parts = (first, layer, *[*between, layer] * (layers - 1))
     programs = [part for part in parts if isinstance(part, Program)]
     if len(programs) == len(parts):
@@ -63,7 +63,8 @@ def _assemble(
 
 
 @lru_cache(maxsize=1024)
-def _part(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool) -> Part:
+def part_of(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool) -> Part:
+    """A registered embedding or one layer, traced if it can be. A failure names the plugin."""
     catalogue = registry.ansatze if isinstance(component, Ansatz) else registry.embeddings
     name = catalogue.describe(component.name)
     try:

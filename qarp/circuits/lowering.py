@@ -64,8 +64,8 @@ class Lowering:
         return tuple(self.recorder.lift(value).angle() for value in operation.data)
 
     def _can_load(self, amplitudes: Any, wires: tuple[int, ...]) -> bool:
-        used = any(set(wires) & set(earlier.wires) for earlier in (*self.loads, *self.gates))
-        return self.fresh and not used and not np.iscomplex(amplitudes).any()
+        used = {wire for earlier in (self.loads, self.gates) for each in earlier for wire in each.wires}
+        return self.fresh and used.isdisjoint(wires) and not np.iscomplex(amplitudes).any()
 
     def _load(self, amplitudes: Any, wires: tuple[int, ...]) -> None:
         formulas = (self.recorder.lift(value).formula("an amplitude") for value in amplitudes)

@@ -1,17 +1,15 @@
 """Collects the operators that PennyLane code applies, and refuses those that aren't gates."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from qarp.circuits.rules import linear_decomposition
 from qarp.support.stdout import diverted_stdout
 
 WITHOUT_EFFECT = ("Identity", "GlobalPhase", "Barrier", "WireCut", "Snapshot")
 LOADS = ("AmplitudeEmbedding", "StatePrep")
-# The Gray code doubles with each control.
-_MOST_MULTIPLEXED_CONTROLS = 6
 
 
 class UnusableError(Exception):
@@ -36,8 +34,8 @@ def decomposition(operator: Any) -> list[Any]:
     if isinstance(operator, qml.operation.Channel):
         raise UnusableError(f"{operator.name} is a noise channel; noise belongs in a backend's profile")
     with qml.QueuingManager.stop_recording():
-        if _is_multiply_controlled_rotation(operator):
-            return _multiplexed(operator)
+        if parts := linear_decomposition(operator):
+            return parts
         if operator.has_decomposition:
             return operator.decomposition()
         if operator.has_matrix and not isinstance(operator, qml.QubitUnitary):
@@ -48,41 +46,20 @@ def decomposition(operator: Any) -> list[Any]:
     raise UnusableError(f"{operator.name} can't be decomposed into gates")
 
 
-def _is_multiply_controlled_rotation(operator: Any) -> bool:
-    controls = len(getattr(operator, "control_values", ()))
-    return 2 <= controls <= _MOST_MULTIPLEXED_CONTROLS and _base_name(operator) in ("RX", "RY", "RZ", "Rot")
+def check_norm(operator: Any) -> None:
+    """PennyLane would carry on with a state that isn't one."""
+    if operator.name in LOADS and abs(np.linalg.norm(as_numbers(operator.data[0])) - 1) > 1e-6:
+        raise UnusableError(f"the amplitudes of {operator.name} don't have norm 1; pass normalize=True")
 
 
-def _base_name(operator: Any) -> str | None:
-    return getattr(getattr(operator, "base", None), "name", None)
+def plain(operators: Iterable[Any], fresh: bool = False) -> Iterator[Any]:
+    """`operators` as gates that hold every number in `data`, which a power or a template needn't.
 
-
-def _multiplexed(operator: Any) -> list[Any]:
-    """A CNOT and a share of the angle for each step of a Gray code.
-
-    PennyLane's own rule goes through the matrix, which would hide that the angle is linear in the weights.
+    If they are `fresh`, the first may load amplitudes.
     """
-    import pennylane as qml
-
-    base, controls, values = operator.base, operator.control_wires, operator.control_values
-    if base.name == "Rot":
-        return [qml.ctrl(part, controls, values) for part in base.decomposition()]
-    steps, pattern = 2 ** len(controls), sum(int(value) << bit for bit, value in enumerate(values))
-    codes = [step ^ step >> 1 for step in range(steps)]
-    gates = []
-    for code, following in pairwise([*codes, 0]):
-        share = base.data[0] * (-1) ** (code & pattern).bit_count() / steps
-        gates.append((qml.RY if base.name == "RY" else qml.RZ)(share, base.wires))
-        gates.append(qml.CNOT([controls[(code ^ following).bit_length() - 1], *base.wires]))
-    return [qml.Hadamard(base.wires), *gates, qml.Hadamard(base.wires)] if base.name == "RX" else gates
-
-
-def plain(operators: Iterable[Any]) -> Iterator[Any]:
-    """`operators` as gates that hold every number in `data`, which a power or a template needn't."""
-    for operator in operators:
-        if operator.name in WITHOUT_EFFECT:
-            continue
-        if not _is_plain(operator):
+    for position, operator in enumerate(each for each in operators if each.name not in WITHOUT_EFFECT):
+        check_norm(operator)
+        if not (fresh and not position if operator.name in LOADS else _is_plain(operator)):
             yield from plain(decomposition(operator))
         elif operator.batch_size == 1:
             shapes = zip(operator.data, operator.ndim_params, strict=True)
@@ -96,7 +73,7 @@ def _is_plain(operator: Any) -> bool:
 
     if isinstance(operator, qml.ops.Controlled):
         return _is_plain(operator.base)
-    return type(operator).__module__.startswith("pennylane.ops.qubit.") or operator.name in LOADS
+    return type(operator).__module__.startswith("pennylane.ops.qubit.") and operator.name not in LOADS
 
 
 def structure(operator: Any) -> tuple[Any, ...]:

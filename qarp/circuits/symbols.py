@@ -26,7 +26,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "power": operator.pow,
     "negative": operator.neg,
     "positive": operator.pos,
-    "conjugate": operator.pos,
+    "conjugate": lambda value: value.conjugate(),
     "fabs": abs,
     "square": lambda value: value * value,
     "reciprocal": lambda value: 1 / value,
@@ -34,6 +34,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "deg2rad": lambda value: value * (pi / 180),
     "radians": lambda value: value * (pi / 180),
 }
+_NOT_REAL = "an angle or amplitude isn't one real number"
 _NUMERICAL_LIBRARIES = ("numpy", "autoray", "autograd", "pennylane.math", "pennylane.numpy", __name__)
 
 
@@ -71,9 +72,9 @@ class Recorder:
             value = value.item()
         if isinstance(value, Symbol):
             return value
-        if np.ndim(value) or np.imag(value):
-            self.refuse("an angle or amplitude isn't one real number")
-        return Symbol(self, {(NONE, NONE): float(np.real(value))})
+        if np.ndim(value):
+            self.refuse(_NOT_REAL)
+        return Symbol(self, {(NONE, NONE): complex(value) if np.imag(value) else float(np.real(value))})
 
 
 def _object_array(symbols: list["Symbol"]) -> np.ndarray:
@@ -133,15 +134,17 @@ class Symbols(np.ndarray):
 
 
 class Symbol:
-    """A sum of terms, held as {(weight, formula): coefficient}."""
+    """A sum of terms, held as {(weight, formula): coefficient}. Only on the way may it be complex."""
 
     shape, ndim, size, dtype = (), 0, 1, np.dtype(object)
 
-    def __init__(self, recorder: Recorder, terms: dict[tuple[int, int], float]) -> None:
+    def __init__(self, recorder: Recorder, terms: dict[tuple[int, int], complex]) -> None:
         self.recorder, self.terms = recorder, terms
 
     def angle(self) -> Angle:
-        return tuple(Term(value, *key) for key, value in self.terms.items() if value) or (Term(0.0),)
+        if any(value.imag for value in self.terms.values()):
+            self.recorder.refuse(_NOT_REAL)
+        return tuple(Term(value.real, *key) for key, value in self.terms.items() if value) or (Term(0.0),)
 
     def formula(self, use: str) -> int:
         """This value as one formula, which is possible only if no weight is in it."""
@@ -171,7 +174,7 @@ class Symbol:
     def __mul__(self, other: Any) -> "Symbol":
         if np.ndim(other):
             return np.multiply(self, other)  # type: ignore[call-overload]
-        terms: dict[tuple[int, int], float] = {}
+        terms: dict[tuple[int, int], complex] = {}
         for (weight, formula), value in self.terms.items():
             for (other_weight, other_formula), other_value in self.recorder.lift(other).terms.items():
                 if NONE not in (weight, other_weight):
@@ -219,7 +222,7 @@ class Symbol:
         return self.apply("absolute")
 
     def conjugate(self) -> "Symbol":
-        return self
+        return Symbol(self.recorder, {key: value.conjugate() for key, value in self.terms.items()})
 
     def __getattr__(self, name: str) -> Callable[..., "Symbol"]:
         # NumPy applies a ufunc to an array of objects by calling the method of that name on each.
@@ -243,7 +246,7 @@ class Symbol:
                 return False  # whether a rotation may be left out
             if other == 1 and caller.endswith(".state_preparation"):
                 return True  # whether amplitudes have norm 1, which loading them ensures
-        self._decide()
+        return self._decide()
 
     def _decide(self, *others: Any) -> NoReturn:
         self.recorder.refuse("it needs the value of a weight or a feature")

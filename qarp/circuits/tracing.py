@@ -7,7 +7,7 @@ import numpy as np
 
 from qarp.circuits.frontend import noting_calls
 from qarp.circuits.lowering import Lowering
-from qarp.circuits.operators import LOADS, UnusableError, record
+from qarp.circuits.operators import LOADS, check_norm, record
 from qarp.circuits.program import Program
 from qarp.circuits.symbols import Recorder, Symbol, UntraceableError
 from qarp.support.errors import InputError
@@ -67,8 +67,7 @@ def lower_numbers(block: Block, operators: Iterable[Any]) -> tuple[Layout, np.nd
     """The elementary gates of operators that hold numbers, and the angle of each rotation among them."""
     operators = list(operators)
     for operator in operators:
-        if operator.name in LOADS and abs(np.linalg.norm(operator.data[0]) - 1) > 1e-6:
-            raise UnusableError(f"the amplitudes of {operator.name} don't have norm 1; pass normalize=True")
+        check_norm(operator)
     program = Lowering(Recorder(), block.qubits, 0, 0, block.fresh).program(operators)
     return _bound_gates(program, np.empty(0), np.empty(0))
 

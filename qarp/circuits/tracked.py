@@ -42,6 +42,11 @@ def _guarded(name: str) -> Callable[[Any], Any]:
 class Tracked(torch.Tensor):
     __float__, __complex__, item, tolist = map(_guarded, ("__float__", "__complex__", "item", "tolist"))
 
+    def __format__(self, specification: str = "") -> str:
+        return format(self.detach().as_subclass(torch.Tensor), specification)
+
+    __repr__ = __format__
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         if method != "__call__" or options:
             return NotImplemented

@@ -47,7 +47,7 @@ class UntracedBlock:
 
     def _run(self, row: np.ndarray, weights: Any) -> list[Any]:
         features, shaped = self._convert(row), weights.reshape(self.block.shape)
-        return list(plain(record(lambda: self.block.code(features, shaped))))
+        return list(plain(record(lambda: self.block.code(features, shaped)), self.block.fresh))
 
     def operators(self, row: np.ndarray, weights: np.ndarray) -> list[Any]:
         """Its gates for one row and flat weights, holding NumPy's numbers."""
