@@ -62,10 +62,9 @@ class Rates(Options):
         mixing, time = (
             (self.one_qubit, self.one_qubit_time) if width == 1 else (self.two_qubit, self.two_qubit_time)
         )
-        channels = [_depolarising(mixing, width)] if mixing else []
+        channels = [depolarising(mixing, width)] if mixing else []
         if self.t1 or self.t2:
-            t1 = self.t1 or np.inf
-            channels.append(_on_each(_relaxation(t1, self.t2 or 2 * t1, time), width))
+            channels.append(_on_each(relaxation(self.t1, self.t2, time), width))
         return channels
 
 
@@ -86,13 +85,15 @@ def _on_each(operators: Kraus, width: int) -> Kraus:
     return [reduce(np.kron, factors) for factors in product(operators, repeat=width)]
 
 
-def _depolarising(chance: float, width: int) -> Kraus:
+def depolarising(chance: float, width: int) -> Kraus:
     identity, *others = _on_each(list(_PAULIS), width)
     share = chance / 4**width
-    return [np.sqrt(1 - chance + share) * identity, *(np.sqrt(share) * pauli for pauli in others)]
+    return [np.sqrt(max(1 - chance + share, 0)) * identity, *(np.sqrt(share) * pauli for pauli in others)]
 
 
-def _relaxation(t1: float, t2: float, time: float) -> Kraus:
+def relaxation(t1: float | None, t2: float | None, time: float) -> Kraus:
+    t1 = t1 or np.inf
+    t2 = min(t2 or np.inf, 2 * t1)
     survival, coherence = np.exp(-time / t1), np.exp(-time / t2)
     return [
         np.diag([1, coherence]),

@@ -3,13 +3,16 @@
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
+from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, depolarizing_error, thermal_relaxation_error
-from qiskit_ibm_runtime.fake_provider import FakeManilaV2
+from qiskit_aer.noise.device import basic_device_gate_errors
+from qiskit_ibm_runtime.fake_provider import FakeManilaV2, FakeTorino
 
 from qarp import InputError
 from qarp.backends import qiskit_circuits
 from qarp.backends.aer import AerBackend, simulation
+from qarp.backends.aer.devices import CalibratedDevice
 from qarp.backends.native import NativeBackend
 from qarp.backends.profiles import get_backend
 from qarp.backends.rates import Rates
@@ -98,6 +101,20 @@ def test_a_calibration_matches_aers_own_noise_model(ansatz, random_inputs):
         density_run(gates.assign_parameters(row), model, measured, flips) for row in routed.values(angles)
     ]
     assert backend.run(circuit.elementary, angles).values == pytest.approx(expected, abs=1e-8)
+
+
+def test_channels_are_aers_own_on_good_and_broken_qubits():
+    target = FakeTorino().target
+    device, by_error = (
+        CalibratedDevice(lambda: target),
+        sorted(target["cz"], key=lambda q: target["cz"][q].error),
+    )
+    assert target["cz"][by_error[-1]].error == 1
+    for name, qubits in [("sx", (0,)), *(("cz", by_error[position]) for position in (0, 150, -1))]:
+        alone = Target(qubit_properties=target.qubit_properties)
+        alone.add_instruction(target.operation_from_name(name), {qubits: target[name][qubits]})
+        ((_, _, error),) = basic_device_gate_errors(target=alone)
+        assert device.gate_noise(name, qubits, 1.0) == error.to_quantumchannel()
 
 
 def test_shots_match_measuring_on_aer(backend_of):

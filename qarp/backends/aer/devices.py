@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, reduce
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from qarp.backends.qiskit_circuits import GATE_NAMES, Transpiler
-from qarp.backends.rates import Rates, scaled_flips
+from qarp.backends.rates import Rates, depolarising, relaxation, scaled_flips
 from qarp.support import limits
 from qarp.support.errors import require
 
@@ -81,6 +83,8 @@ def _rates_channel(rates: Rates, width: int, strength: float) -> "SuperOp | None
 class CalibratedDevice(Device):
     """The noise of Aer's `NoiseModel.from_backend`, built only for the gates that circuits use.
 
+    Aer's own construction goes through a circuit for every Kraus term, and takes longer than most runs.
+
     `load` gives the calibration, and is called when it is first needed.
     """
 
@@ -109,19 +113,23 @@ class CalibratedDevice(Device):
         return self._channel(name, qubits, strength)
 
     def _build_channel(self, name: str, qubits: tuple[int, ...], strength: float) -> "SuperOp | None":
-        from qiskit.transpiler import InstructionProperties, Target
-        from qiskit_aer.noise.device import basic_device_gate_errors
+        """Relaxation while the gate lasts, after as much depolarising as brings the two to the gate's error."""
+        from qiskit.quantum_info import Kraus, SuperOp
 
         calibration, lifetimes = self.target[name].get(qubits), self.target.qubit_properties
         if not strength or calibration is None or not (calibration.duration or calibration.error):
             return None
-        alone = Target(num_qubits=len(qubits), qubit_properties=lifetimes and [lifetimes[q] for q in qubits])
-        scaled = InstructionProperties(
-            (calibration.duration or 0) * strength, min((calibration.error or 0) * strength, 1.0)
-        )
-        alone.add_instruction(self.target.operation_from_name(name), {tuple(range(len(qubits))): scaled})
-        errors = basic_device_gate_errors(target=alone, thermal_relaxation=bool(lifetimes))
-        return errors[0][2].to_quantumchannel() if errors else None
+        time, size = (calibration.duration or 0) * strength, 2 ** len(qubits)
+        lives = [
+            (lifetimes[qubit].t1, lifetimes[qubit].t2) if lifetimes else (None, None) for qubit in qubits
+        ]
+        decay = reduce(SuperOp.expand, (SuperOp(Kraus(relaxation(t1, t2, time))) for t1, t2 in lives))
+        fidelity = (np.trace(decay.data).real / size + 1) / (size + 1)
+        unexplained = min((calibration.error or 0) * strength, size / (size + 1)) - (1 - fidelity)
+        if unexplained <= 0:
+            return decay
+        mixing = min(size * unexplained / max(size * fidelity - 1, 1e-12), size**2 / (size**2 - 1))
+        return SuperOp(Kraus(depolarising(mixing, len(qubits)))).compose(decay)
 
     def flips(self, qubit: int, strength: float) -> tuple[float, float]:
         error = getattr(self.target["measure"].get((qubit,)), "error", None) or 0.0
