@@ -121,7 +121,7 @@ def _validate(item: Any) -> None:
         limits.whole_number("min_qubits", item.min_qubits, limits.QUBITS)
     if isinstance(item, Embedding) and item.columns:
         for qubits in range(1, limits.QUBITS + 1):
-            limits.whole_number(f"columns({qubits})", item.columns(qubits), sys.maxsize, least=0)
+            limits.whole_number(f"columns({qubits})", item.columns(qubits), 10**9, least=0)
     hash(item)  # caches are keyed on it
 
 

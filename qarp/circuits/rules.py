@@ -3,41 +3,51 @@
 from itertools import combinations, pairwise
 from typing import Any
 
+from qarp.circuits.symbols import Symbol
+
 # The Gray code doubles in length with each control.
 _MOST_CONTROLS = 6
 
 
 def linear_decomposition(operator: Any) -> list[Any]:
     """The gates that make up `operator`, or none if there is no rule for it."""
-    if operator.name == "Evolution":
-        return _commuting_evolution(operator)
-    if 2 <= len(getattr(operator, "control_values", ())) <= _MOST_CONTROLS and hasattr(operator, "base"):
-        return _controlled_rotation(operator.base, operator.control_wires, operator.control_values)
-    return []
-
-
-def _commuting_evolution(operator: Any) -> list[Any]:
     import pennylane as qml
 
-    terms = operator.base.pauli_rep or {}
-    if not all(word and not complex(factor).imag for word, factor in terms.items()):
+    if operator.name in ("Evolution", "Exp"):
+        return _commuting_exponential(operator)
+    if operator.name in ("Adjoint(U2)", "Adjoint(U3)"):
+        return [qml.adjoint(part) for part in reversed(operator.base.decomposition())]
+    if not isinstance(operator, qml.ops.Controlled):
         return []
+    base, controls, values = operator.base, operator.control_wires, operator.control_values
+    several = 2 <= len(controls) <= _MOST_CONTROLS
+    if base.name in ("U1", "U2", "U3") or (several and base.name in ("Rot", "PhaseShift")):
+        return [qml.ctrl(part, controls, values) for part in base.decomposition()]
+    return _controlled_rotation(base, controls, values) if several and base.name in ("RX", "RY", "RZ") else []
+
+
+def _commuting_exponential(operator: Any) -> list[Any]:
+    import pennylane as qml
+
+    terms, time = operator.base.pauli_rep or {}, 1j * operator.coeff
     if not all(first.commutes_with(second) for first, second in combinations(terms, 2)):
         return []
-    return [
-        qml.PauliRot(2 * complex(factor).real * operator.data[0], "".join(word.values()), list(word))
-        for word, factor in terms.items()
-    ]
+    gates = []
+    for word, factor in terms.items():
+        angle = time * factor
+        if not isinstance(angle, Symbol):
+            if not qml.math.allclose(qml.math.imag(angle), 0):
+                return []
+            angle = qml.math.real(angle)
+        letters = "".join(word.values())
+        gates.append(qml.PauliRot(2 * angle, letters, list(word)) if word else qml.GlobalPhase(angle))
+    return gates
 
 
 def _controlled_rotation(base: Any, controls: Any, values: list[bool]) -> list[Any]:
     """A CNOT and a share of the angle for each step of a Gray code."""
     import pennylane as qml
 
-    if base.name in ("Rot", "PhaseShift"):
-        return [qml.ctrl(part, controls, values) for part in base.decomposition()]
-    if base.name not in ("RX", "RY", "RZ"):
-        return []
     steps, pattern = 2 ** len(controls), sum(int(value) << bit for bit, value in enumerate(values))
     gates = []
     for code, following in pairwise([*(step ^ step >> 1 for step in range(steps)), 0]):

@@ -97,6 +97,8 @@ TRACED = TEMPLATES | {
     "ctrl": mixing(2, lambda w: [qml.ctrl(qml.RY, [0, 1], [0, 1])(w[0], 2), qml.ctrl(qml.PhaseShift(w[1], 0), 2)]),
     "ctrl rot": mixing(4, lambda w: [qml.ctrl(qml.RX(w[3], 1), [2, 0], [1, 0]), qml.ctrl(qml.Rot(*w[:3], 0), [1, 2])]),
     "ctrl ctrl phase": mixing(1, lambda w: qml.ctrl(qml.PhaseShift(w[0], 0), [1, 2], [1, 0])),
+    "ctrl u3": mixing(3, lambda w: [qml.ctrl(qml.U3(*w, 0), 1), qml.adjoint(qml.U2(*w[:2], 2))]),
+    "exp": mixing(2, lambda w: [qml.exp(qml.X(0) @ qml.X(1), -1j * w[0]), qml.FermionicSWAP(w[1], [1, 2])]),
     "ctrl ising": mixing(1, lambda w: qml.ctrl(qml.IsingXX(w[0], [0, 1]), 2)),
     "ctrl phases": mixing(1, lambda w: [qml.ctrl(qml.GlobalPhase(w[0]), 0), qml.ctrl(qml.S(1), 2)]),
     "ctrl template": ansatz((1, 2), lambda w, wires: qml.ctrl(qml.BasicEntanglerLayers, 0)(w, wires[1:])),
@@ -151,6 +153,8 @@ UNTRACED = {
 }
 NEED_PLAIN_NUMBERS = {
     "math.sin": mixing(2, lambda w: [qml.RY(math.sin(w[0]) + w[1], 0), qml.RX(w[1], 1)]),
+    "array of weights": mixing(2, lambda w: qml.AngleEmbedding(np.array([w[0] * w[1], w[1]]), [0, 1])),
+    "detached": mixing(2, lambda w: qml.RY(np.sin(qml.math.toarray(w)[0]) + w[1] ** 2, 0)),
     "np.std": mixing(3, lambda w: qml.RY(w.std(), 0)),
     "own matrix": mixing(1, lambda w: qml.QubitUnitary(np.diag([1, np.exp(1j * float(w[0]))]), 0)),
 }

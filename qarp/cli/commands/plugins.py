@@ -57,17 +57,14 @@ def command(context: click.Context, as_json: bool) -> None:
         for entry in entries:
             names.setdefault((catalogue.what, entry["origin"]), []).append(entry["name"])
     terminal.table(("Kind", "From", "Names"), [(*key, ", ".join(each)) for key, each in names.items()])
-    if not installed:
+    if installed:
+        headers = ("Name", "Version", "Loaded", "Module", "Location")
+        terminal.table(headers, [[*package.values()] for package in installed], "Plugins")
+    else:
         terminal.say()
         terminal.say("No plugin is installed. `qarp plugins new NAME` starts one.")
-        return
-    rows = [
-        (p["name"], p["version"], "yes" if p["loaded"] else "no", p["module"], p["location"])
-        for p in installed
-    ]
-    terminal.table(("Package", "Version", "Loaded", "Module", "Location"), rows, "Plugins")
-    if found.problems:
-        terminal.table(("Problem",), [(problem,) for problem in found.problems], "Problems")
+    for problem in found.problems:
+        terminal.say(f"problem: {problem}")
 
 
 @command.command("new")
