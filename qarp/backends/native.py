@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, PullBack
+from qarp.backends.sampling import with_shots
 from qarp.circuits.elementary import Elementary
 from qarp.circuits.program import Circuit, Program, angles_as_features
 
@@ -28,10 +29,7 @@ class NativeBackend(Backend):
             values = simulate.expectations(circuit, weights, rows)
         else:
             values = _for_untraced_circuits().expectations(circuit, weights, rows).values
-        if self.shots is None:
-            return Estimates.exact(values)
-        zeros = np.random.default_rng(self.next_seed()).binomial(self.shots, ((1 + values) / 2).clip(0, 1))
-        return Estimates.sampled(2 * zeros / self.shots - 1, self.shots)
+        return with_shots(values, self.shots, self.next_seed() if self.shots else 0)
 
     def differentiate(
         self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray

@@ -70,6 +70,13 @@ class Design:
         return replace(self, qubits=qubits, columns=columns, scaling=scaling, readout=readout)
 
     @property
+    def label(self) -> str:
+        def counted(number: int | None, noun: str) -> str:
+            return f"{number} {noun}{'' if number == 1 else 's'}"
+
+        return f"{self.embedding} + {self.ansatz}, {counted(self.qubits, 'qubit')}, {counted(self.layers, 'layer')}"
+
+    @property
     def width(self) -> int:
         """The columns that the circuit of a fitted design is fed, padding included."""
         assert self.qubits and self.columns

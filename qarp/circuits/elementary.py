@@ -17,6 +17,11 @@ class GateCounts(NamedTuple):
     two_qubit_gates: int
     gates: int
 
+    @property
+    def cost(self) -> int:
+        """What "smallest" means. On today's devices a two-qubit gate has about ten times the error."""
+        return self.gates + 10 * self.two_qubit_gates
+
 
 @dataclass(frozen=True)
 class Elementary:

@@ -51,3 +51,9 @@ drop = click.option(
 def data(command: Command) -> Command:
     """DATA, --target and --drop."""
     return click.argument("data")(target(drop(command)))
+
+
+def refuse_overwriting(output: Path | None, *inputs: str) -> None:
+    """An output that is also an input would destroy it."""
+    if output and output.is_file() and any(Path(path).is_file() and output.samefile(path) for path in inputs):
+        raise click.UsageError(f"{output} is an input of this command; write to another file")

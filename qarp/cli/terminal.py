@@ -3,11 +3,14 @@
 import io
 import json
 import logging
+import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+import click
 
 from qarp.support import progress
 
@@ -16,7 +19,8 @@ _SECONDS_BETWEEN_LINES = 5.0
 
 def plain(text: object) -> str:
     """`text` on one line, with control characters spelled out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
+    line = str(text)
+    return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 def say(text: object = "") -> None:
@@ -24,8 +28,22 @@ def say(text: object = "") -> None:
 
 
 def say_block(text: str) -> None:
-    for line in text.splitlines():
-        say(line)
+    print("\n".join(map(plain, text.splitlines())))
+
+
+def say_wrapped(items: Sequence[str]) -> None:
+    """Short items, as many to a line as fit."""
+    width, line = min(shutil.get_terminal_size((100, 24)).columns, 120), ""
+    for item in map(plain, items):
+        if line and len(line) + len(item) > width:
+            print(line.rstrip())
+            line = ""
+        line += f"{item}   "
+    print(line.rstrip())
+
+
+def heading(text: str) -> None:
+    click.secho(f"\n{plain(text)}", bold=True)
 
 
 def error(text: str) -> None:
@@ -54,7 +72,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str |
         grid.add_row(*map(cell, row))
     console = Console(width=None if sys.stdout.isatty() else 200)
     if title:
-        console.print(Text(f"\n{plain(title)}", style="bold"))
+        heading(title)
     console.print(grid)
 
 

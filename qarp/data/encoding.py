@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qarp.data.schema import Schema
+
 MOST_LEVELS = 32
 
 
@@ -49,6 +51,17 @@ class Encoder:
             missing[:, self.indicator] = False
         np.copyto(features, self.value, where=missing)
         return features
+
+    def names(self, schema: Schema) -> list[str]:
+        """`colour = red` for an indicator, and otherwise the column's name."""
+
+        def name(column: int, indicator: bool, value: float) -> str:
+            levels = schema.levels[column]
+            if not (indicator and levels):
+                return schema.names[column]
+            return f"{schema.names[column]} = {'(missing)' if np.isnan(value) else levels[int(value)]}"
+
+        return list(map(name, self.source, self.indicator, self.value))
 
     def subset(self, features: np.ndarray) -> "Encoder":
         return Encoder(self.source[features], self.indicator[features], self.value[features])

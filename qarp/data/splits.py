@@ -33,3 +33,10 @@ def folds(y: np.ndarray, count: int, rng: np.random.Generator) -> list[Split]:
     fold = np.empty(len(y), int)
     fold[_by_class(y, rng)] = np.arange(len(y)) % count
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(count)]
+
+
+def balanced_sample(y: np.ndarray, rng: np.random.Generator, least: int = 40) -> np.ndarray:
+    """Sorted row numbers with as many of each class as the smallest has, or `least` where that is more."""
+    counts = np.bincount(y)
+    groups = np.split(_by_class(y, rng), np.cumsum(counts)[:-1])
+    return np.sort(np.concatenate([group[: max(counts.min(), least)] for group in groups]))

@@ -11,6 +11,7 @@ from qarp import registry
 from qarp.circuits.design import Design
 from qarp.meta import space
 from qarp.meta.corpus import Entry, list_tables
+from qarp.meta.generated import generated_entries
 from qarp.meta.knowledge import Candidate, KnowledgeBase, Record
 from qarp.meta.study import Study, digest_of, split_for_study
 from qarp.support.documents import PathLike
@@ -40,11 +41,12 @@ def build_knowledge(
     drop: Sequence[str] = (),
     measures: Sequence[str] = (),
     designs: Sequence[Design] | None = None,
+    generated: bool = False,
     scheduler: str | None = None,
     seed: int = 0,
 ) -> Build:
     """Score every candidate on every table in `folder`, apart from what `output` or `base` already holds."""
-    entries = list_tables(folder, target, tuple(drop))
+    entries = list_tables(folder, target, tuple(drop)) + (generated_entries() if generated else [])
     candidates = [
         Candidate(design, space.plugin_fingerprint(design)) for design in designs or space.designs()
     ]
@@ -93,13 +95,13 @@ def _studies(
             whole = entry.load()
         except InputError as error:
             build.skipped[entry.name] = str(error)
-            note(f"Skipped {entry.path.name}: {error}")
+            note(f"Skipped {entry.name}: {error}")
             advance(1)
             continue
         digest, record = digest_of(whole), records.get(entry.name)
         if record is None or record.digest != digest:
             if record is not None:
-                note(f"{entry.path.name} differs from the stored dataset of that name, and replaces it.")
+                note(f"{entry.name} differs from the stored dataset of that name, and replaces it.")
             record = Record(entry.name, entry.family, digest, seed, len(whole), 1, len(whole.classes))
         record.family = entry.family
         # Scores of a circuit that has since been edited are dropped. Those of an absent plugin are kept.

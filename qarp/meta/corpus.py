@@ -1,7 +1,9 @@
 """A folder of tables, with an optional index.csv that gives each one's family, target and columns to drop."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -20,13 +22,12 @@ _TABLES = (".csv", ".tsv", ".data", ".dat", ".arff", ".xlsx", ".xls", ".ods", ".
 class Entry:
     name: str
     family: str
-    path: Path
-    target: str | None
-    drop: tuple[str, ...]
+    load: Callable[[], Dataset]
 
-    def load(self) -> Dataset:
-        table = load_table(self.path, self.target, self.drop)
-        return Dataset.of(table.X, table.y)
+
+def _load(path: Path, target: str | None, drop: tuple[str, ...]) -> Dataset:
+    table = load_table(path, target, drop)
+    return Dataset.of(table.X, table.y)
 
 
 def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ...] = ()) -> list[Entry]:
@@ -43,9 +44,8 @@ def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ..
             facts = indexes.get(path.parent, {}).get(plain.stem, {})
             name = plain.relative_to(root).with_suffix("").as_posix()
             dropped = (facts["drop"],) if facts.get("drop") else drop
-            entries.append(
-                Entry(name, facts.get("family") or plain.stem, path, facts.get("target") or target, dropped)
-            )
+            load = partial(_load, path, facts.get("target") or target, dropped)
+            entries.append(Entry(name, facts.get("family") or plain.stem, load))
     if not entries:
         raise InputError(f"{folder} holds no tables ({', '.join(_TABLES)})")
     name, count = Counter(entry.name for entry in entries).most_common(1)[0]

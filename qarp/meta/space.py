@@ -1,6 +1,6 @@
 """The candidates that a recommendation chooses among."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from qarp import registry
@@ -60,15 +60,24 @@ def built_in_designs() -> tuple[Design, ...]:
     return (*reuploading, *others)
 
 
-def designs() -> list[Design]:
-    """The built-in candidates, and a few sizes of each plugin's ansatz and embedding."""
-    return [*built_in_designs(), *_plugin_designs()]
+def designs(stored: Sequence[Design] = ()) -> list[Design]:
+    """A few sizes of each plugin's ansatz and embedding, after the built-in candidates.
+
+    Where a knowledge base has `stored` built-in candidates, they take the place of the usual ones.
+    """
+    ansatze, embeddings = _names(registry.ansatze, built_in=True), _names(registry.embeddings, built_in=True)
+    usable = [design for design in stored if design.ansatz in ansatze and design.embedding in embeddings]
+    return list(dict.fromkeys([*(usable or built_in_designs()), *_plugin_designs()]))
+
+
+def _names(catalogue: registry.Catalogue, built_in: bool) -> list[str]:
+    return [name for name in catalogue.names() if (catalogue.origin(name) == registry.BUILT_IN) == built_in]
 
 
 def _plugin_designs() -> Iterator[Design]:
     ansatze, embeddings = (
-        [name for name in catalogue.names() if catalogue.origin(name) != registry.BUILT_IN]
-        for catalogue in (registry.ansatze, registry.embeddings)
+        _names(registry.ansatze, built_in=False),
+        _names(registry.embeddings, built_in=False),
     )
     for name in ansatze:
         least = registry.ansatze[name].min_qubits

@@ -7,13 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from qarp import registry
 from qarp.data.dataset import Dataset
 from qarp.data.splits import Split, holdout
 from qarp.measures.profile import profile
+from qarp.measures.sets import DEFAULT
 from qarp.meta.baselines import baseline_hits
 from qarp.meta.knowledge import Candidate, Record, Score
 from qarp.meta.space import fit_designs
 from qarp.meta.validation import MOST_ROWS, Validation
+from qarp.support.errors import InputError
+from qarp.training.protocols import Protocol
 
 _TEST_SHARE = 0.3
 
@@ -32,7 +36,18 @@ def split_for_study(data: Dataset, name: str, seed: int) -> tuple[Dataset, Split
 
 
 def measure_sets(data: Dataset, names: list[str], seed: int) -> dict[str, dict[str, float]]:
-    return {name: dict(profile(data.values, data.schema.categorical, data.y, name, seed)) for name in names}
+    """Each set's measures. A plugin's set that fails is named and left out."""
+    found = {}
+    for name in sorted(names, key=lambda name: name != DEFAULT):
+        try:
+            found[name] = dict(profile(data.values, data.schema.categorical, data.y, name, seed))
+        except InputError as error:
+            if registry.measure_sets.origin(name) == registry.BUILT_IN:
+                raise
+            registry.plugins().report(f"skipped: {error}")
+        # The first set describes the whole table, and says so if it samples; the rest need not sample again.
+        data = data.sample(MOST_ROWS, np.random.default_rng(seed))
+    return found
 
 
 @dataclass(frozen=True)
@@ -52,7 +67,7 @@ class Study:
 
     def _run(self) -> Record:
         record, seed = self.record, self.record.seed
-        final = Validation(self.data, [self.split], "accuracy", seed)
+        final = Validation(self.data, [self.split], Protocol(), seed)
         training = final.parts[0][0]
         measures = {
             name: {key: float(f"{value:.6g}") for key, value in values.items()}
@@ -61,7 +76,7 @@ class Study:
         baselines = record.baselines or {name: _mean(hits) for name, hits in baseline_hits(final).items()}
         designs = fit_designs([candidate.design for candidate in self.candidates], training.fitter.available)
         tested = final.trials(designs.values())
-        raced = Validation.by_folds(training, "accuracy", seed).trials(designs.values())
+        raced = Validation.by_folds(training, Protocol(), seed).trials(designs.values())
         scores = {
             candidate: Score(
                 _mean(raced[design].hits),

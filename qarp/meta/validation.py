@@ -1,8 +1,8 @@
 """Scores circuits on rows that they weren't trained on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,8 @@ from qarp.training.protocols import Protocol
 MOST_ROWS = 5_000
 
 
-@dataclass(frozen=True)
-class Trial:
-    """For each tested row: the predicted class, whether it is right, and the Brier score (0 is perfect)."""
+class Trial(NamedTuple):
+    """For each tested row: the predicted class (-1 if not run), whether it is right, and the Brier score (0 is perfect)."""
 
     predicted: np.ndarray
     hits: np.ndarray
@@ -40,18 +39,18 @@ class Trial:
 class Validation:
     """Fixed splits of one dataset. Results list the test rows of the first split, then of the second, and so on."""
 
-    def __init__(self, data: Dataset, splits: list[Split], metric: str, seed: int) -> None:
-        self.data, self.protocol, self.seed = data, Protocol(metric=metric), seed
+    def __init__(self, data: Dataset, splits: list[Split], protocol: Protocol, seed: int) -> None:
+        self.data, self.protocol, self.seed = data, protocol, seed
         self.parts = [(data.take(training), data.take(test)) for training, test in splits]
         self.y = np.concatenate([test.y for _, test in self.parts])
         self.part = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
 
     @classmethod
-    def by_folds(cls, data: Dataset, metric: str, seed: int, count: int | None = None) -> "Validation":
+    def by_folds(cls, data: Dataset, protocol: Protocol, seed: int, count: int | None = None) -> "Validation":
         """Stratified cross-validation, on a sample where the table is large."""
         rng = np.random.default_rng(seed)
         data = data.sample(MOST_ROWS, rng)
-        return cls(data, folds(data.y, count or (5 if len(data) <= 1500 else 3), rng), metric, seed)
+        return cls(data, folds(data.y, count or (5 if len(data) <= 1500 else 3), rng), protocol, seed)
 
     @cached_property
     def weights(self) -> np.ndarray:

@@ -42,7 +42,7 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("qarp."):
+        if not self.announced and str(started.data["dispatcher"].py_func.__module__).startswith("qarp."):
             self.announced = True
             note("Compiling qarp's kernels for this machine. This happens once and takes some seconds.")
 

@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import click
+
+from qarp.cli import circuit_options, options, terminal
+from qarp.cli.circuit_tables import with_error
+
+
+@click.group("kb")
+def command() -> None:
+    """Build and judge a knowledge base."""
+
+
+@command.command()
+@click.argument("folder")
+@click.option(
+    "-o", "--output", type=options.OutputPath(), required=True, metavar="KB", help="Extended if it exists."
+)
+@click.option("--kb", metavar="FILE", help="Start from this knowledge base; 'shipped' is qarp's own.")
+@options.target
+@options.drop
+@click.option(
+    "--measures", multiple=True, callback=options.comma_separated, metavar="SET", help="More measure sets."
+)
+@click.option("--generated", is_flag=True, help="Add qarp's generated datasets.")
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
+@options.seed
+@options.as_json
+def build(
+    folder: str,
+    output: Path,
+    kb: str | None,
+    target: str | None,
+    drop: tuple[str, ...],
+    measures: list[str],
+    generated: bool,
+    scheduler: str | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Score every candidate on every table in FOLDER.
+
+    Only what is missing is computed, so the same command resumes a stopped build and adds new plugins.
+    """
+    from qarp.meta.building import build_knowledge
+    from qarp.meta.knowledge import SHIPPED
+
+    base = SHIPPED if kb == "shipped" else kb
+    done = build_knowledge(
+        folder,
+        output,
+        base=base,
+        target=target,
+        drop=drop,
+        measures=measures,
+        generated=generated,
+        scheduler=scheduler,
+        seed=seed,
+    )
+    sizes = {"datasets": len(done.knowledge.records), "candidates": len(done.knowledge.candidates)}
+    if as_json:
+        progress = {name: getattr(done, name) for name in ("computed", "reused", "skipped", "new_scores")}
+        terminal.emit_json({"knowledge_base": str(output)} | sizes | progress)
+        return
+    terminal.say(f"{output} holds {sizes['datasets']} datasets and {sizes['candidates']} candidates.")
+    terminal.say(f"Computed {len(done.computed)}, reused {len(done.reused)} and skipped {len(done.skipped)}.")
+
+
+@command.command()
+@click.argument("folder", required=False)
+@circuit_options.knowledge
+@click.option(
+    "--meta-learner",
+    multiple=True,
+    callback=options.comma_separated,
+    metavar="NAME",
+    help="Learners to compare.",
+)
+@options.seed
+@options.as_json
+def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: int, as_json: bool) -> None:
+    """Score recommendations on held-out rows, with each dataset's family left out.
+
+    It replays the stored scores. With FOLDER it runs the recommender afresh on those tables, which also
+    measures time, the bias of the reported accuracy, and what is claimed for shuffled labels.
+    """
+    from qarp.meta.evaluation import live, replay
+    from qarp.meta.knowledge import open_knowledge
+
+    knowledge = open_knowledge(kb)
+    board = (
+        live.evaluate(knowledge, folder, meta_learner, seed)
+        if folder
+        else replay.evaluate(knowledge, meta_learner, seed)
+    )
+    if as_json:
+        terminal.emit_json(board.to_dict())
+        return
+    rows = [
+        (
+            line.method,
+            with_error(line.accuracy, line.accuracy_error, 4),
+            with_error(line.lead_over_svm, line.lead_error, 4),
+            with_error(line.two_qubit_gates, line.two_qubit_gates_error, 1),
+            with_error(line.gates, line.gates_error, 1),
+        )
+        for line in board.lines
+    ]
+    title = f"Test accuracy on {board.datasets} datasets in {board.families} families, with standard errors"
+    terminal.table(["method", "accuracy", "lead over the RBF SVM", "CNOTs", "gates"], rows, title)
+    if board.checks:
+        terminal.table(
+            ["check", "value"],
+            [(name.replace("_", " "), with_error(*pair, 4)) for name, pair in board.checks.items()],
+            "Checks",
+        )
