@@ -23,9 +23,11 @@ _TEST_SHARE = 0.3
 
 
 def digest_of(data: Dataset) -> str:
-    return hashlib.sha256(np.ascontiguousarray(data.values).data.tobytes() + data.y.tobytes()).hexdigest()[
-        :16
-    ]
+    digest = hashlib.sha256()
+    for start in range(0, len(data), 1000):
+        digest.update(data.values[start : start + 1000].tobytes())
+    digest.update(data.y.tobytes())
+    return digest.hexdigest()[:16]
 
 
 def split_for_study(data: Dataset, name: str, seed: int) -> tuple[Dataset, Split]:

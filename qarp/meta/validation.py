@@ -22,7 +22,7 @@ MOST_ROWS = 5_000
 
 
 class Trial(NamedTuple):
-    """For each tested row: the predicted class (-1 if not run), whether it is right, and the Brier score (0 is perfect)."""
+    """For each tested row: the predicted class (-1 if not run), whether it is right, and its Brier score."""
 
     predicted: np.ndarray
     hits: np.ndarray

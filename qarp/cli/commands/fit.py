@@ -73,8 +73,6 @@ def command(
     training = Protocol(protocol, request.metric)
     named = protocol == "paper" or any(choices[field.name] is not None for field in fields(Design))
     design = training.design(choices)
-    if not dry_run:
-        device.check()
     table = load(data, target, drop, seed, as_json)
     dataset = Dataset.of(table.X, table.y)
     if not named:
