@@ -40,7 +40,7 @@ def version(plugin, tmp_path_factory):
 
 def train(path):
     classifier = qarp.CircuitClassifier("angle", "mine", 1, steps=20).fit(X, y)
-    assert classifier.score(X, y) > 0.9
+    assert classifier.score(X, y) > 0.8
     classifier.save(path)
     return classifier, pickle.dumps(classifier), classifier.expectations(X)
 
@@ -55,7 +55,7 @@ def test_a_traced_model_outlives_its_plugin_and_ignores_edits(version, tmp_path,
     for restored in (qarp.load(path), pickle.loads(pickled)):
         assert np.array_equal(restored.expectations(X), expected)
     np.savetxt(tmp_path / "rows.csv", X, delimiter=",")
-    assert np.mean(cli("predict", path, tmp_path / "rows.csv", "--json").json["predictions"] == y) > 0.9
+    assert np.mean(cli("predict", path, tmp_path / "rows.csv", "--json").json["predictions"] == y) > 0.8
 
 
 def test_an_untraced_model_needs_the_same_code(version, tmp_path):

@@ -43,7 +43,7 @@ def command(context: click.Context, as_json: bool) -> None:
             "name": point.dist.name if point.dist else point.name,
             "version": point.dist.version if point.dist else None,
             "module": point.value,
-            "location": str(point.dist.locate_file("")) if point.dist else None,
+            "location": str(Path(str(point.dist.locate_file(""))).absolute()) if point.dist else None,
             "loaded": found.is_loaded(point),
         }
         for point in found.entry_points
