@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,16 +17,42 @@ from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
 from qarp.support.seeds import RandomState, as_seed
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from qarp.data.table import Table
+    from qarp.report.page import Page
+    from qarp.support.documents import PathLike
+
 MOST_ROWS = 5_000
 
 
 class Profile(dict[str, float]):
-    """Measures by name, taken on `rows_used` of the table's `rows`."""
+    """Measures by name, taken on `rows_used` of the table's `rows`. `origins` has each one's set and own name."""
 
-    def __init__(self, measures: Mapping[str, float], rows: int, rows_used: int) -> None:
+    def __init__(
+        self, measures: Mapping[str, float], rows: int, rows_used: int, origins: Mapping[str, tuple[str, str]]
+    ) -> None:
         super().__init__(measures)
         self.rows = rows
         self.rows_used = rows_used
+        self.origins = origins
+
+    def plot(self) -> "Figure":
+        """The measures among those of the known datasets."""
+        return self._page().figure()
+
+    def save_report(self, path: "PathLike", table: "Table | None" = None) -> None:
+        """Write a self-contained HTML page. It also describes `table`, from `qarp.load_table`."""
+        self._page().save(path, table)
+
+    def _repr_html_(self) -> str:
+        return self._page().fragment()
+
+    def _page(self) -> "Page":
+        from qarp.report.profile import page
+
+        return page(self)
 
 
 def measure(
@@ -66,6 +92,7 @@ def profile(
         note(f"Measuring a stratified sample of {len(rows):,} of the {len(values):,} rows.")
     X = _features(values[rows], categorical)
     found: dict[str, float] = {}
+    origins = {}
     for measure_set in chosen:
         # Each set but the last gets copies, in case it writes to them.
         table = (X, y) if measure_set is chosen[-1] else (X.copy(), y.copy())
@@ -73,8 +100,9 @@ def profile(
         if len(rows) < len(values):
             computed |= _for_whole_table(measure_set.name, computed, len(rows), counts)
         for name, value in computed.items():
-            found[f"{measure_set.name}.{name}" if name in found else name] = value
-    return Profile(found, len(values), len(rows))
+            key = f"{measure_set.name}.{name}" if name in found else name
+            found[key], origins[key] = value, (measure_set.name, name)
+    return Profile(found, len(values), len(rows), origins)
 
 
 def _features(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:

@@ -27,6 +27,11 @@ from qarp.training.protocols import Protocol
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
+
+    from qarp.data.table import Table
+    from qarp.report.page import Page
+    from qarp.support.documents import PathLike
 
 STUDIES = ("device", "strength", "shots", "depth")
 MITIGATIONS = ("none", "calibration", "readout", "zne", "readout+zne")
@@ -58,6 +63,22 @@ class NoiseStudy:
         import pandas as pd
 
         return pd.DataFrame(self.results)
+
+    def plot(self) -> "Figure":
+        """Accuracy against each thing that was varied."""
+        return self._page().figure()
+
+    def save_report(self, path: "PathLike", table: "Table | None" = None) -> None:
+        """Write a self-contained HTML page. It also describes `table`, from `qarp.load_table`."""
+        self._page().save(path, table)
+
+    def _repr_html_(self) -> str:
+        return self._page().fragment()
+
+    def _page(self) -> "Page":
+        from qarp.report.noise import page
+
+        return page(self)
 
 
 class _Setting(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -46,17 +47,30 @@ def _many(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[[A
 @click.option("--rows", type=int, help="The most rows to test; by default up to 300.")
 @click.option("--metric", metavar="NAME", help="accuracy, the default, or balanced_accuracy.")
 @options.config
+@options.report
 @options.seed
 @options.as_json
 def command(
-    data: str, target: str | None, drop: tuple[str, ...], seed: int, as_json: bool, **choices: Any
+    data: str,
+    target: str | None,
+    drop: tuple[str, ...],
+    report: Path | None,
+    seed: int,
+    as_json: bool,
+    **choices: Any,
 ) -> None:
     """Show held-out accuracy against device, noise strength, shots and depth. Nothing is submitted."""
     from qarp.meta.noise import noise
 
+    options.refuse_overwriting(report, data)
     table = loading.load(data, target, drop, seed, as_json)
     given = {name: value for name, value in choices.items() if value is not None}
     study = noise(table.X, table.y, random_state=seed, **given)
+    if report:
+        from qarp.report.noise import page
+        from qarp.report.provenance import command_words
+
+        page(study).save(report, table, command_words(click.get_current_context()))
     if as_json:
         facts = {"design": vars(study.design), "tested_rows": study.rows, "metric": study.metric}
         terminal.emit_json({"dataset": table.summary(), **facts, "results": study.results})

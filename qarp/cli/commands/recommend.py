@@ -64,6 +64,11 @@ def command(
         result = _as_in_paper(table, request, device, depth_learner, measures or "default")
     else:
         result = recommend_for(Dataset.of(table.X, table.y), request, device)
+    if report:
+        from qarp.report.recommendation import page
+        from qarp.report.provenance import command_words
+
+        page(result).save(report, table, command_words(click.get_current_context()))
     if as_json:
         terminal.emit_json({"dataset": table.summary()} | result.to_dict())
     else:

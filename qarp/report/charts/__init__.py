@@ -1,0 +1,1 @@
+"""Each chart, written once for reports, notebooks and `.plot()`."""

@@ -1,0 +1,79 @@
+"""Accuracy against device, noise strength, shots and depth."""
+
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from qarp.meta.noise import MITIGATIONS, NoiseStudy
+from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart
+from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
+from qarp.report.text import in_words, shortened
+
+Results = list[dict[str, Any]]
+
+_STYLES = dict(zip(MITIGATIONS, zip((RED, BLUE, AMBER, PINK, GREEN), "os^vD", strict=True), strict=True))
+_OTHER_STYLE = (GREY, "x")
+_AXES = {
+    "strength": ("strength", "multiple of the profile's noise"),
+    "shots": ("shots", "shots for each circuit"),
+    "depth": ("layers", "layers"),
+}
+_MOST_TICKS = 8
+
+
+def grouped(results: Results, *keys: str) -> dict[Any, Results]:
+    """By the values of `keys`, in order of first appearance."""
+    groups: dict[Any, Results] = {}
+    for result in results:
+        values = tuple(result[key] for key in keys)
+        groups.setdefault(values if len(keys) > 1 else values[0], []).append(result)
+    return groups
+
+
+def charts_of(study: NoiseStudy, name: str) -> list[Chart]:
+    """One chart for the devices, and for the other studies one a backend."""
+    results, measure = grouped(study.results, "study")[name], in_words(study.metric)
+    if name == "device":
+        return [score_chart("On each backend", [_score(result) for result in results], measure)]
+    backends = grouped(results, "backend")
+    exact = [backend for backend, own in backends.items() if all(map(_is_exact, own))]
+    reference = backends.pop(exact[0]) if exact and len(backends) > 1 else []
+    return [
+        Chart(f"Against {name}, on {shortened(backend, 20)}", partial(_draw, name, own, reference, measure))
+        for backend, own in backends.items()
+    ]
+
+
+def _is_exact(result: dict[str, Any]) -> bool:
+    return result["shots"] is None and not result["strength"]
+
+
+def _score(result: dict[str, Any]) -> Score:
+    method, backend = result["mitigation"], result["backend"]
+    colour = GREY if _is_exact(result) else _STYLES.get(method, _OTHER_STYLE)[0]
+    name = backend if method == "none" else f"{shortened(backend, 14)}, {method}"
+    return Score(name, result["accuracy"], result["accuracy_error"], colour)
+
+
+def _draw(name: str, results: Results, reference: Results, measure: str, axes: Axes) -> None:
+    key, meaning = _AXES[name]
+    settings = sorted({result[key] for result in results})
+    series = [
+        ("no mitigation" if method == "none" else method, own, *_STYLES.get(method, _OTHER_STYLE), "-")
+        for method, own in grouped(results, "mitigation").items()
+    ]
+    series += [("without noise", reference, GREY, "o", "--")] if reference else []
+    entries = {}
+    for i, (label, own, colour, marker, dashes) in enumerate(series):
+        # Side by side, so that one error bar doesn't hide another.
+        shift = 0.06 * (i - (len(series) - 1) / 2)
+        points = sorted((settings.index(r[key]) + shift, r["accuracy"], r["accuracy_error"]) for r in own)
+        entries[label] = axes.errorbar(
+            *zip(*points, strict=True), color=colour, marker=marker, ls=dashes, ms=4.5, elinewidth=0.9
+        )
+    shown = range(0, len(settings), -(-len(settings) // _MOST_TICKS))
+    axes.set_xticks(shown, [f"{settings[i]:,.8g}" for i in shown])
+    axes.set(xlim=(-0.4, len(settings) - 0.6), xlabel=meaning)
+    accuracy_axis(axes, measure)
+    legend_below(axes, entries)
