@@ -11,6 +11,15 @@ if TYPE_CHECKING:
 
 _COUNTS = (1, 2, 4, 8, 16, 32)
 
+MEANINGS = {
+    f"Beyond{count}": f"the share of the linear signal that the best {count} columns miss"
+    for count in _COUNTS
+} | {
+    "Explained": "the share of the classes' variance that a linear model explains",
+    "QuantileGain": "how much more of it quantile scaling lets that model explain",
+    "Binary": "the share of columns with only two values",
+}
+
 
 def _compute(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
     import numpy as np

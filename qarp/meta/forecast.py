@@ -17,6 +17,7 @@ from qarp.meta.knowledge import Candidate, KnowledgeBase, open_knowledge
 from qarp.meta.ranking import SIZES, Experience, Ranker, describe
 from qarp.meta.request import Request
 from qarp.meta.study import digest_of, measure_sets
+from qarp.support import limits
 from qarp.support.errors import InputError
 
 _ENOUGH_OTHER_DATASETS = 10
@@ -40,9 +41,8 @@ def costs_of(prospects: list[Prospect]) -> np.ndarray:
 def _without(knowledge: KnowledgeBase, data: Dataset) -> KnowledgeBase:
     """If this very table is known, its family is left out: its stored scores come from the rows to be scored."""
     digest = digest_of(data)
-    own = {record.family for record in knowledge.records if record.digest == digest}
-    others = [record for record in knowledge.records if record.family not in own]
-    return KnowledgeBase(others) if len(others) >= _ENOUGH_OTHER_DATASETS else knowledge
+    others = knowledge.without({record.family for record in knowledge.records if record.digest == digest})
+    return others if len(others.records) >= _ENOUGH_OTHER_DATASETS else knowledge
 
 
 class Forecast:
@@ -77,6 +77,11 @@ class Forecast:
             Prospect(design, same[0], gaps[same].mean(), typical[same].max(), design.gate_counts())
             for design, same in alike.items()
         ]
+
+    def best_fixed(self, most_qubits: int = limits.QUBITS) -> Design:
+        """The circuit that one would always use without a recommender, which is the yardstick for one."""
+        known = [p for p in self._prospects() if np.isfinite(p.gap) and (p.design.qubits or 1) <= most_qubits]
+        return max(known, key=lambda prospect: prospect.typical_gap).design
 
     def shortlist(self, backend: Backend) -> tuple[list[Prospect], list[Prospect]]:
         """The most promising known circuits, best guess first, and all unknown ones. Each fits the limits."""

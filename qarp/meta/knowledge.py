@@ -1,5 +1,6 @@
 """A knowledge base: the measures of known datasets, and what each candidate scored on them."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from math import isfinite
@@ -60,6 +61,9 @@ class KnowledgeBase:
     @property
     def measure_sets(self) -> list[str]:
         return list(dict.fromkeys(name for record in self.records for name in record.measures))
+
+    def without(self, families: Collection[str]) -> "KnowledgeBase":
+        return KnowledgeBase([record for record in self.records if record.family not in families])
 
     def table(self, candidates: list[Candidate]) -> Score:
         """Each field of the scores as a (datasets, candidates) array, with NaN where there is none."""

@@ -14,17 +14,17 @@ PAPER_LAYERS = (1, 2, 3, 4, 8, 16)
 # For re-uploading: an ansatz and its qubits, and the depths to try at each number of columns.
 _REUPLOADING = {
     ("rx", 1): {
-        1: (1,),
-        2: (1, 3),
-        4: (1, 2, 4),
-        8: (1, 2, 4),
-        16: (1, 2, 4),
-        32: (1, 2),
+        1: (1, 2),
+        2: (1, 2, 4, 8),
+        4: (1, 2, 4, 8),
+        8: (1, 2, 3, 5),
+        16: (1, 2, 3, 5),
+        32: (1, 2, 4),
         64: (1, 2),
         128: (1,),
     },
-    ("tree", 2): {4: (3, 8), 8: (3, 6), 16: (3, 6), 32: (3,), 64: (3,)},
-    ("tree", 3): {6: (10,), 12: (8,), 24: (6,)},
+    ("tree", 2): {4: (3, 8), 8: (3, 6), 16: (3, 6), 32: (3, 5), 64: (3,)},
+    ("tree", 3): {6: (10,), 12: (8,), 24: (6,), 48: (5,)},
 }
 # Each shape is tried as it is, and with each of these changes.
 _VARIANTS: tuple[dict[str, object], ...] = (
@@ -47,7 +47,8 @@ def built_in_designs() -> tuple[Design, ...]:
     ]
     others = [
         Design("reupload", "hardware-efficient", 3, 3, 12),
-        Design("reupload", "strongly-entangling", 3, 3, 12),
+        *(Design("reupload", "strongly-entangling", layers, 3, 12) for layers in (3, 6)),
+        Design("reupload", "strongly-entangling", 6, 4, 16, weight_decay=1.5),
         *(Design("lifted", "strongly-entangling", 3, qubits) for qubits in (2, 3, 4, 5)),
         Design("lifted", "strongly-entangling", 3, 4, reduction="pca", scaling="standard"),
         Design("lifted", "tree", 2, 3),

@@ -86,12 +86,15 @@ class Protocol:
             epochs = np.tile(rows, (-(-run.batches.size // len(rows)), 1))
             run.batches.flat = rng.permuted(epochs, axis=1).ravel()[: run.batches.size]
             evidence, odds = len(rows), np.log(counts + 0.5)
-        run.parameters[:, inputs] *= 0.1 / np.sqrt(circuit.columns)
-        run.parameters[:, SCALE] = 4.0
+        run.parameters[:] *= 0.4 if len(inputs) else 1.0
+        run.parameters[:, inputs] *= 0.25 / np.sqrt(circuit.columns)
+        run.parameters[:, SCALE] = 3.0
         run.parameters[:, BIAS] = odds[1] - odds[0] if len(run.parameters) == 1 else odds - odds.mean()
-        run.pace[inputs], run.pace[SCALE] = 0.4, 0.3
+        run.pace[inputs], run.pace[SCALE] = 0.4, 0.7
         run.rates[:] = (self.learning_rate or 0.1) * (1 - np.arange(steps) / steps)
         decay = _WEIGHT_DECAY if self.weight_decay is None else self.weight_decay
+        # More columns offer more ways to fit noise.
+        decay *= (circuit.columns / 12) ** 0.3
         run.l2[inputs], run.l1[inputs], run.l2[SCALE] = np.array([decay, decay / 4, decay / 60]) / evidence
 
 

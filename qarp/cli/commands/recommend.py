@@ -65,8 +65,8 @@ def command(
     else:
         result = recommend_for(Dataset.of(table.X, table.y), request, device)
     if report:
-        from qarp.report.recommendation import page
         from qarp.report.provenance import command_words
+        from qarp.report.recommendation import page
 
         page(result).save(report, table, command_words(click.get_current_context()))
     if as_json:

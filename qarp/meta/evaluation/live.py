@@ -35,7 +35,7 @@ def evaluate(
     with track("Recommending for each table", len(entries)) as advance:
         for entry in entries:
             data, split = split_for_study(entry.load(), entry.name, seed + 1)
-            others = KnowledgeBase([record for record in knowledge.records if record.family != entry.family])
+            others = knowledge.without({entry.family})
             request = Request(kb=others, meta_learner=learners[0] if learners else None, seed=seed)
             scores, findings = _one_table(Validation(data, [split], Protocol(), seed), request)
             for collected, found in ((results, scores), (checks, findings)):
@@ -56,8 +56,6 @@ def _one_table(test: Validation, request: Request) -> tuple[dict[str, tuple[floa
     raced = recommend_for(training, request, native, baselines=False).best
     seconds = perf_counter() - started
     guessed = recommend_for(training, replace(request, verify=False), native).best
-    forecast = Forecast(training, request)
-    fixed = forecast.ranker.experience.candidates[np.nanargmax(forecast.ranker.typical_gaps)].design
 
     def tested(design: Design) -> tuple[float, ...]:
         return float(test.trials([design])[design].hits.mean()), *design.gate_counts()
@@ -65,7 +63,7 @@ def _one_table(test: Validation, request: Request) -> tuple[dict[str, tuple[floa
     scores = {
         "recommend": tested(raced.design),
         "no_verify": tested(guessed.design),
-        "best fixed circuit": tested(fixed.fitted_to(training.fitter.available)),
+        "best fixed circuit": tested(Forecast(training, request).best_fixed()),
     } | {name: (float(hits.mean()),) for name, hits in baseline_hits(test).items()}
     shuffled = Dataset(
         training.schema,
