@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -51,7 +51,7 @@ class OpaqueCircuit(Circuit):
 
         for part, own in self._with_weights(weights):
             if isinstance(part, Program):
-                _queue_traced(part, own, rows)
+                part.queue(own, rows)
                 continue
             with _blaming(part):
                 if not part.block.columns:
@@ -94,21 +94,6 @@ class OpaqueCircuit(Circuit):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "OpaqueCircuit":
         return self
-
-
-def _queue_traced(program: Program, weights: Any, rows: np.ndarray) -> None:
-    """Several loads become one, since under torch PennyLane can broadcast only a circuit's first."""
-    import pennylane as qml
-
-    if len(program.loads) > 1:
-        table = np.atleast_2d(rows)
-        state, *others = program.amplitudes(program.inputs(table))
-        for other in others:
-            state = (state[:, :, None] * other[:, None, :]).reshape(len(table), -1)
-        wires = [wire for load in program.loads for wire in load.wires]
-        qml.StatePrep(state if np.ndim(rows) == 2 else state[0], wires=wires)
-        program = replace(program, loads=())
-    program.queue(weights, rows)
 
 
 def _unpickle(rebuild: Callable[[], Circuit], fingerprint: str) -> Circuit:

@@ -102,6 +102,17 @@ class Program(Circuit):
         """What each load puts on its wires, shape (rows, 2^wires)."""
         return [normalise(inputs[:, load.formulas]) for load in self.loads]
 
+    @property
+    def loaded_wires(self) -> list[int]:
+        return [wire for load in self.loads for wire in load.wires]
+
+    def loaded_state(self, inputs: np.ndarray) -> np.ndarray:
+        """The joint state of `loaded_wires`, shape (rows, 2^wires)."""
+        state, *others = self.amplitudes(inputs) or [np.ones((len(inputs), 1))]
+        for amplitudes in others:
+            state = (state[:, :, None] * amplitudes[:, None, :]).reshape(len(inputs), -1)
+        return state
+
     @cached_property
     def _decomposed(self) -> tuple[Elementary, TermTable]:
         steps: list[Step] = []
@@ -149,14 +160,18 @@ class Program(Circuit):
 
         inputs = self.inputs(np.atleast_2d(rows))
         every = slice(None) if np.ndim(rows) == 2 else 0
-        for load, amplitudes in zip(self.loads, self.amplitudes(inputs), strict=True):
-            qml.StatePrep(amplitudes[every], wires=load.wires)
+        if self.loads:
+            # As one preparation, since under torch PennyLane can broadcast only a circuit's first.
+            qml.StatePrep(self.loaded_state(inputs)[every], wires=self.loaded_wires)
         features = qml.math.convert_like(inputs[every], weights)
+
+        # PennyLane's CRot fails on a mix of plain and torch angles.
+        one = qml.math.convert_like(np.float64(1), weights)
 
         def value(angle: Angle) -> Any:
             return sum(
                 coefficient
-                * (1.0 if weight == NONE else weights[weight])
+                * (one if weight == NONE else weights[weight])
                 * (1.0 if formula == NONE else features[..., formula])
                 for coefficient, weight, formula in angle
             )

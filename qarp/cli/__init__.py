@@ -17,8 +17,17 @@ def qarp() -> None:
     """Find, train and run the smallest quantum circuit that classifies your table well."""
 
 
+def _owning_stdout(command: click.Command) -> click.Command:
+    """Only the callbacks are wrapped, since help must still go to stdout."""
+    if command.callback:
+        command.callback = terminal.reserved_stdout()(command.callback)
+    for subcommand in getattr(command, "commands", {}).values():
+        _owning_stdout(subcommand)
+    return command
+
+
 for _module in pkgutil.iter_modules(commands.__path__):
-    qarp.add_command(import_module(f"{commands.__name__}.{_module.name}").command)
+    qarp.add_command(_owning_stdout(import_module(f"{commands.__name__}.{_module.name}").command))
 
 
 def run(arguments: list[str] | None = None) -> int:

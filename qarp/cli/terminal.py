@@ -8,13 +8,27 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 import click
 
 from qarp.support import progress
+from qarp.support.stdout import diverted_stdout
 
 _SECONDS_BETWEEN_LINES = 5.0
+_reserved: IO[str] | None = None
+
+
+@contextmanager
+def reserved_stdout() -> Iterator[None]:
+    """Keep stdout for this module, so that what a plugin or a library prints can't corrupt a result."""
+    global _reserved
+    _reserved = sys.stdout
+    try:
+        with diverted_stdout():
+            yield
+    finally:
+        _reserved = None
 
 
 def plain(text: object) -> str:
@@ -24,11 +38,11 @@ def plain(text: object) -> str:
 
 
 def say(text: object = "") -> None:
-    print(plain(text))
+    print(plain(text), file=_reserved)
 
 
 def say_block(text: str) -> None:
-    print("\n".join(map(plain, text.splitlines())))
+    print("\n".join(map(plain, text.splitlines())), file=_reserved)
 
 
 def say_wrapped(items: Sequence[str]) -> None:
@@ -36,14 +50,14 @@ def say_wrapped(items: Sequence[str]) -> None:
     width, line = min(shutil.get_terminal_size((100, 24)).columns, 120), ""
     for item in map(plain, items):
         if line and len(line) + len(item) > width:
-            print(line.rstrip())
+            say(line.rstrip())
             line = ""
         line += f"{item}   "
-    print(line.rstrip())
+    say(line.rstrip())
 
 
 def heading(text: str) -> None:
-    click.secho(f"\n{plain(text)}", bold=True)
+    click.secho(f"\n{plain(text)}", file=_reserved, bold=True)
 
 
 def error(text: str) -> None:
@@ -52,7 +66,9 @@ def error(text: str) -> None:
 
 def emit_json(document: Any) -> None:
     """The one JSON document of a `--json` run. NumPy values become plain ones."""
-    print(json.dumps(document, indent=2, allow_nan=False, default=lambda value: value.tolist()))
+    print(
+        json.dumps(document, indent=2, allow_nan=False, default=lambda value: value.tolist()), file=_reserved
+    )
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
@@ -70,7 +86,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str |
         grid.add_column(cell(header), overflow="fold")
     for row in rows:
         grid.add_row(*map(cell, row))
-    console = Console(width=None if sys.stdout.isatty() else 200)
+    console = Console(file=_reserved, width=None if (_reserved or sys.stdout).isatty() else 200)
     if title:
         heading(title)
     console.print(grid)

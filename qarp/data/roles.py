@@ -121,6 +121,10 @@ def _text_reason(name: str, column: pd.Categorical) -> str | None:
     return "ID" if varied or _is_named_id(name, distinct, present) else None
 
 
+def _has_fractions(column: np.ndarray) -> bool:
+    return bool((column > np.floor(column)).any())
+
+
 def _number_reason(name: str, column: np.ndarray, first: bool, unnamed: bool) -> str | None:
     rows, start = len(column), column[:64]
     if np.isnan(start).all() and np.isnan(column).all():
@@ -129,14 +133,14 @@ def _number_reason(name: str, column: np.ndarray, first: bool, unnamed: bool) ->
         return "constant"
     if _DATE_NAME.fullmatch(name) and np.nanmin(column) > 10_000:
         return "date"  # a spreadsheet's day count, 20240131 or Unix time
-    if (start % 1 > 0).any():
+    if _has_fractions(start):
         return None
     named = _ID_NAME.fullmatch(name)
     if (named or rows >= 10) and column[0] in (0, 1) and _counts_up(start) and _counts_up(column):
         return "row number"
     if first and unnamed and rows >= 20 and _counts_up(np.sort(column)):
         return "row number"
-    if named and not (column % 1 > 0).any() and _is_named_id(name, len(pd.unique(column)), rows):
+    if named and not _has_fractions(column) and _is_named_id(name, len(pd.unique(column)), rows):
         return "ID"
     return None
 

@@ -101,9 +101,9 @@ def _levels(column: pd.Series) -> tuple[str, ...] | None:
     if column.dtype.kind in "biufmM":
         return None
     distinct = column.dropna().unique()
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        if not pd.isna(pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")).any():
-            return None
+    numbers = pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")
+    if not isinstance(column.dtype, pd.CategoricalDtype) and not pd.isna(numbers).any():
+        return None
     return tuple(sorted({_as_text(value) for value in distinct})) or None
 
 

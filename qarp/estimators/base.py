@@ -39,9 +39,10 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, fitted: Fitted) -> Self:
         self.fitted_, self.circuit_, self.classes_ = fitted, fitted.summary, fitted.classes
         self.n_features_in_ = len(fitted.schema.names)
-        vars(self).pop("feature_names_in_", None)
         if fitted.schema.named:
             self.feature_names_in_ = np.array(fitted.schema.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     @property

@@ -1,7 +1,7 @@
 """A knowledge base: the measures of known datasets, and what each candidate scored on them."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from math import isfinite
 from pathlib import Path
@@ -106,7 +106,7 @@ def _record(stored: dict[str, Any], candidates: list[Candidate]) -> Record:
         for candidate, score in zip(candidates, stored["scores"], strict=True)
         if score
     }
-    record = Record(**stored | {"scores": scores})
+    record = replace(Record(**stored), scores=scores)
     numbers = [
         *record.baselines.values(),
         *(v for values in record.measures.values() for v in values.values()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import Any
 
 from qarp import registry
 from qarp.circuits.design import Design
@@ -12,7 +13,7 @@ PAPER_ANSATZE = ("c1", "c2", "c3", "zzfm", "circular", "full")
 PAPER_LAYERS = (1, 2, 3, 4, 8, 16)
 
 # For re-uploading: an ansatz and its qubits, and the depths to try at each number of columns.
-_REUPLOADING = {
+_REUPLOADING: dict[tuple[str, int], dict[int, tuple[int, ...]]] = {
     ("rx", 1): {
         1: (1, 2),
         2: (1, 2, 4, 8),
@@ -27,7 +28,7 @@ _REUPLOADING = {
     ("tree", 3): {6: (10,), 12: (8,), 24: (6,), 48: (5,)},
 }
 # Each shape is tried as it is, and with each of these changes.
-_VARIANTS: tuple[dict[str, object], ...] = (
+_VARIANTS: tuple[dict[str, Any], ...] = (
     {},
     {"weight_decay": 1.5},
     {"weight_decay": 40.0},
@@ -39,7 +40,7 @@ _VARIANTS: tuple[dict[str, object], ...] = (
 @cache
 def built_in_designs() -> tuple[Design, ...]:
     reuploading = [
-        Design("reupload", ansatz, layers, qubits, columns, **variant)  # type: ignore[arg-type]
+        Design("reupload", ansatz, layers, qubits, columns, **variant)
         for (ansatz, qubits), sizes in _REUPLOADING.items()
         for columns, depths in sizes.items()
         for layers in depths

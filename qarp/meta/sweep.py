@@ -85,20 +85,16 @@ def sweep_dataset(
     return results
 
 
-def _designs(grid: dict[str, list[Any]], protocol: Protocol, available: int) -> list[Design]:
+def _designs(grid: dict[str, Sequence[Any]], protocol: Protocol, available: int) -> list[Design]:
     if protocol.name == "paper":
         # The data alone set the width, so an ansatz that needs more is left out, as in the paper.
         width = max((available - 1).bit_length(), 1)
         limits.check("qubits", width, limits.QUBITS)
-        grid = {
-            "ansatz": list(space.PAPER_ANSATZE),
-            "layers": list(space.PAPER_LAYERS),
-            "qubits": [width],
-        } | grid
+        grid = {"ansatz": space.PAPER_ANSATZE, "layers": space.PAPER_LAYERS, "qubits": [width], **grid}
     elif not grid:
         return list(dict.fromkeys(space.fit_designs(space.designs(), available).values()))
     else:
-        grid = {"layers": [1, 2, 4]} | grid
+        grid = {"layers": [1, 2, 4], **grid}
     designs = (protocol.design(dict(zip(grid, values, strict=True))) for values in product(*grid.values()))
     wide_enough = (d for d in designs if registry.ansatze[d.ansatz].min_qubits <= (d.qubits or limits.QUBITS))
     return list(dict.fromkeys(design.fitted_to(available) for design in wide_enough))

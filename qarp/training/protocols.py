@@ -17,7 +17,7 @@ PROTOCOLS = ("default", "paper")
 _WEIGHT_DECAY = 12.0
 _DEFAULT_CIRCUIT: dict[str, Any] = {"embedding": "reupload", "ansatz": "tree", "layers": 3}
 _PAPER_CIRCUIT: dict[str, Any] = {"ansatz": "c2", "layers": 8}
-_PAPER_FEATURES = {"embedding": "amplitude", "scaling": "none", "reduction": "select"}
+_PAPER_FEATURES: dict[str, Any] = {"embedding": "amplitude", "scaling": "none", "reduction": "select"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Protocol:
             evidence, odds = chance.sum() ** 2 / (chance**2).sum(), np.log((counts > 0) + 0.001)
         else:
             epochs = np.tile(rows, (-(-run.batches.size // len(rows)), 1))
-            run.batches.flat = rng.permuted(epochs, axis=1).ravel()[: run.batches.size]
+            run.batches.flat[:] = rng.permuted(epochs, axis=1).ravel()[: run.batches.size]
             evidence, odds = len(rows), np.log(counts + 0.5)
         run.parameters[:] *= 0.4 if len(inputs) else 1.0
         run.parameters[:, inputs] *= 0.25 / np.sqrt(circuit.columns)

@@ -72,7 +72,7 @@ class _Planner:
     def __init__(self, program: Program) -> None:
         self.qubits = program.qubits
         loaded = np.zeros(1, int)
-        for wire in (wire for load in program.loads for wire in load.wires):
+        for wire in program.loaded_wires:
             loaded = np.add.outer(loaded, [0, _bit(self.qubits, wire)]).ravel()
         self.loaded = self.places = len(loaded)
         self.place = np.full(2 << self.qubits, NONE, np.int32)
@@ -142,7 +142,5 @@ def plan_of(program: Program) -> Plan:
 def engine_inputs(program: Program, rows: np.ndarray) -> np.ndarray:
     """For each row, the loaded amplitudes and then, if any angle needs them, the formulas."""
     formulas = program.inputs(rows)
-    state, *others = program.amplitudes(formulas) or [np.ones((len(rows), 1))]
-    for amplitudes in others:
-        state = (state[:, :, None] * amplitudes[:, None, :]).reshape(len(rows), -1)
+    state = program.loaded_state(formulas)
     return np.ascontiguousarray(np.hstack([state, formulas]) if len(plan_of(program).row_input) else state)

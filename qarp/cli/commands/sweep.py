@@ -8,9 +8,7 @@ from qarp.cli.loading import load
 
 
 def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[int]:
-    return [
-        click.INT.convert(part, option, context) for part in options.comma_separated(context, option, values)
-    ]
+    return [click.INT(part, option, context) for part in options.comma_separated(context, option, values)]
 
 
 @click.command("sweep")
@@ -48,11 +46,12 @@ def command(
     from qarp.meta.sweep import sweep_dataset
     from qarp.training.protocols import Protocol
 
+    options.refuse_overwriting(output, data)
     device, table = get_backend(backend, seed), load(data, target, drop, seed, as_json)
     results = sweep_dataset(
         Dataset.of(table.X, table.y), grid, splits, Protocol(protocol, metric), device, seed
     )
-    results.sort(key=lambda circuit: (-circuit.accuracy, circuit.gates))
+    results.sort(key=lambda circuit: (-(circuit.accuracy or 0), circuit.gates))
     if output:
         write_table(output, as_table(results))
     if as_json:

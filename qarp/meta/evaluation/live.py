@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,9 @@ def evaluate(
     """The splits differ from those that built the knowledge base with the same seed."""
     if len(learners) > 1:
         raise InputError("with a folder, name one meta-learner at a time")
-    entries, results, checks = list_tables(folder), defaultdict(list), defaultdict(list)
+    entries = list_tables(folder)
+    results: dict[str, list[Any]] = defaultdict(list)
+    checks: dict[str, list[Any]] = defaultdict(list)
     with track("Recommending for each table", len(entries)) as advance:
         for entry in entries:
             data, split = split_for_study(entry.load(), entry.name, seed + 1)

@@ -26,7 +26,7 @@ def evaluate(knowledge: KnowledgeBase, learners: Sequence[str] = (), seed: int =
         for family in families:
             own = everything.families == family
             judge = _Judge(everything.among(~own), list(learners) or [DEFAULT_LEARNER], seed)
-            for row in np.flatnonzero(own):
+            for row in np.flatnonzero(own).tolist():
                 scored.append(family)
                 for method, result in judge(everything, row):
                     results[method].append(result)
@@ -48,7 +48,7 @@ class _Judge:
         usable = np.flatnonzero(np.isfinite(test) & self._main.known)
         if not len(usable):
             raise InputError(f"{everything.datasets[row]} shares no candidate with the other families")
-        alike = choice.alike({int(i): _fitted(everything, i, columns) for i in usable})
+        alike = choice.alike({i: _fitted(everything, i, columns) for i in usable.tolist()})
         first = np.array([same[0] for same in alike.values()])
         costs = np.asarray(GateCounts(two_qubit_gates[first], gates[first]).cost)
 

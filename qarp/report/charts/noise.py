@@ -69,8 +69,9 @@ def _draw(name: str, results: Results, reference: Results, measure: str, axes: A
         # Side by side, so that one error bar doesn't hide another.
         shift = 0.06 * (i - (len(series) - 1) / 2)
         points = sorted((settings.index(r[key]) + shift, r["accuracy"], r["accuracy_error"]) for r in own)
+        x, y, error = zip(*points, strict=True)
         entries[label] = axes.errorbar(
-            *zip(*points, strict=True), color=colour, marker=marker, ls=dashes, ms=4.5, elinewidth=0.9
+            x, y, error, color=colour, marker=marker, ls=dashes, ms=4.5, elinewidth=0.9
         )
     shown = range(0, len(settings), -(-len(settings) // _MOST_TICKS))
     axes.set_xticks(shown, [f"{settings[i]:,.8g}" for i in shown])

@@ -1,5 +1,7 @@
 """How training went, and which classes the trained circuit confuses."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
@@ -39,7 +41,7 @@ def confusion_matrix(counts: np.ndarray | None, classes: np.ndarray) -> Chart | 
         squares = np.column_stack([predicted, true])[:, None] + _CORNERS
         axes.add_collection(PolyCollection(list(squares), array=shares, cmap="Blues", clim=(-0.1, 1), lw=0))
         if size <= _MOST_LABELLED:
-            for row, column, share in zip(true, predicted, shares, strict=True):
+            for row, column, share in zip(true.tolist(), predicted.tolist(), shares, strict=True):
                 style = {"color": "white" if share > 0.55 else INK, "size": 10 if size <= 5 else 8}
                 axes.text(
                     column, row, str(counts[row, column]), style, ha="center", va="center", in_layout=False
@@ -49,7 +51,7 @@ def confusion_matrix(counts: np.ndarray | None, classes: np.ndarray) -> Chart | 
         shown = range(0, size, -(-size // _MOST_LABELLED))
         labels = _class_labels(axes, classes, shown)
         upright = max(map(len, labels)) <= max(2, 20 // size)
-        turned = {
+        turned: dict[str, Any] = {
             "rotation": 45 if size <= 8 else 90,
             "ha": "right",
             "va": "center",
