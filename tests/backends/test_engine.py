@@ -1,0 +1,97 @@
+"""The native engine against PennyLane, on random gate lists that no tracer has touched."""
+
+import numpy as np
+import pennylane as qml
+import pytest
+import torch
+
+from qarp.backends.native import NativeBackend
+from qarp.backends.profiles import get_backend
+from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
+from qarp.circuits.program import Program
+
+WEIGHTS, COLUMNS = 6, 4
+
+
+def random_program(qubits, rng):
+    """Weights are shared, scaled and multiplied by columns; up to two groups of wires start from amplitudes."""
+    order, loads = rng.permutation(qubits).tolist(), []
+    for width in rng.integers(0, 3, size=2):
+        if 0 < width <= len(order):
+            wires, order = tuple(order[:width]), order[width:]
+            loads.append(Load(wires, tuple(rng.integers(COLUMNS, size=2**width).tolist())))
+
+    def angle():
+        terms = range(rng.integers(1, 3))
+        return tuple(Term(rng.normal(), *rng.integers(NONE, (WEIGHTS, COLUMNS)).tolist()) for _ in terms)
+
+    real = rng.random() < 0.3
+    names = ["RY", "Hadamard", "CNOT", "CZ", "CRY"] if real else list(SIGNATURES)
+    names = [name for name in names if SIGNATURES[name][0] <= qubits]
+    gates = []
+    for name in rng.choice(names, 5 * qubits + 3).tolist():
+        wires, angles = SIGNATURES[name]
+        on = tuple(rng.choice(qubits, wires, replace=False).tolist())
+        gates.append(Gate(name, on, tuple(angle() for _ in range(angles))))
+    readout = tuple(rng.choice(qubits, rng.integers(1, min(qubits, 3) + 1), replace=False).tolist())
+    gates += [Gate("RY", (wire,), ((Term(1.0, 0),),)) for wire in readout]
+    formulas = tuple(("column", column) for column in range(COLUMNS))
+    return Program(qubits, COLUMNS, WEIGHTS, readout, formulas, tuple(loads), tuple(gates))
+
+
+def in_pennylane(program, weights, row):
+    trained, given = torch.cat([weights, torch.ones(1)]), torch.tensor([*row, 1])  # NONE picks the 1
+
+    @qml.qnode(qml.device("default.qubit", wires=program.qubits), interface="torch")
+    def circuit():
+        for wires, columns in program.loads:
+            qml.StatePrep(row[list(columns)], wires=wires, normalize=True)
+        for name, wires, angles in program.gates:
+            values = [sum(c * trained[w] * given[x] for c, w, x in angle) for angle in angles]
+            getattr(qml, name)(*values, wires=wires)
+        return qml.expval(qml.prod(*map(qml.Z, program.readout)))
+
+    return circuit()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("qubits", range(1, 9))
+def test_values_and_gradients_agree_with_pennylane(qubits, seed):
+    rng = np.random.default_rng([qubits, seed])
+    program = random_program(qubits, rng)
+    weights, rows, upstream = (rng.normal(size=shape) for shape in ((2, WEIGHTS), (2, COLUMNS), (2, 2)))
+    leaves = torch.tensor(weights, requires_grad=True)
+    truth = torch.stack([torch.stack([in_pennylane(program, own, row) for own in leaves]) for row in rows])
+    (truth * torch.tensor(upstream)).sum().backward()
+    for backend in (NativeBackend(), get_backend("default.qubit")):
+        values, pull_back = backend.differentiate(program, weights, rows)
+        np.testing.assert_allclose(values, truth.detach(), atol=1e-9)
+        np.testing.assert_allclose(pull_back(upstream), leaves.grad, atol=1e-8)
+
+
+@pytest.mark.parametrize("qubits", range(1, 9))
+def test_the_decomposition_for_devices_gives_the_same_values(qubits):
+    rng = np.random.default_rng(qubits)
+    program, weights, rows = (
+        random_program(qubits, rng),
+        rng.normal(size=(1, WEIGHTS)),
+        rng.normal(size=(5, COLUMNS)),
+    )
+    decomposed = NativeBackend().run(program.elementary, program.angles(weights, rows)[:, 0]).values
+    np.testing.assert_allclose(
+        decomposed, NativeBackend().expectations(program, weights, rows).values[:, 0], atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("count", [1, 15, 16, 17, 333, 20_001])
+def test_a_row_gets_the_same_value_in_a_table_of_any_size(count):
+    rng = np.random.default_rng(count)
+    program, weights, rows = (
+        random_program(3, rng),
+        rng.normal(size=(3, WEIGHTS)),
+        rng.normal(size=(count, COLUMNS)),
+    )
+    together = NativeBackend().expectations(program, weights, rows).values
+    for row in {0, count // 2, count - 1}:
+        alone = NativeBackend().expectations(program, weights, rows[row : row + 1]).values[0]
+        np.testing.assert_allclose(together[row], alone, atol=1e-9)
