@@ -1,0 +1,30 @@
+"""Tables from a folder, each with a knowledge base that has never seen its family."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from qarp.data.dataset import Dataset
+from qarp.data.splits import holdout
+from qarp.meta.corpus import list_tables
+from qarp.meta.knowledge import KnowledgeBase, open_knowledge
+
+
+class Case(NamedTuple):
+    name: str
+    training: Dataset
+    test: Dataset
+    knowledge: KnowledgeBase
+
+
+def cases(folder: str, count: int, most_rows: int) -> Iterator[Case]:
+    """`count` tables, evenly spaced in the order of their names, each split 70/30."""
+    entries = list_tables(folder)
+    for position in np.unique(np.linspace(0, len(entries) - 1, count).round().astype(int)):
+        entry, rng = entries[position], np.random.default_rng(position)
+        data = entry.load().sample(most_rows, rng)
+        training, test = holdout(data.y, 0.3, rng)
+        yield Case(
+            entry.name, data.take(training), data.take(test), open_knowledge(None).without({entry.family})
+        )

@@ -1,0 +1,86 @@
+"""Accuracy and CPU time beside qiskit-machine-learning's VQC and sQUlearn's QNNClassifier.
+
+    pip install . -r benchmarks/requirements-libraries.txt    # in an environment of its own
+    python benchmarks/libraries.py FOLDER
+
+Each peer has the circuit, scaling and optimiser of its own documented example, on four principal components.
+Tables are cut to 200 rows, since the peers take minutes even so. Exits with 1 unless qarp leads on both counts.
+"""
+
+import sys
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+from corpus import Case, cases
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+import qarp
+
+TABLES, ROWS, QUBITS = 10, 200, 4
+
+
+def vqc(columns: int, classes: int) -> Any:
+    from qiskit.circuit.library import real_amplitudes, zz_feature_map
+    from qiskit_machine_learning.algorithms import VQC
+    from qiskit_machine_learning.optimizers import COBYLA
+    from qiskit_machine_learning.utils import algorithm_globals
+
+    algorithm_globals.random_seed = 0
+    circuits = {"feature_map": zz_feature_map(columns, reps=1), "ansatz": real_amplitudes(columns, reps=3)}
+    return VQC(**circuits, optimizer=COBYLA(maxiter=100), output_shape=classes)
+
+
+def squlearn(columns: int, classes: int) -> Any:
+    from squlearn import Executor
+    from squlearn.encoding_circuit import ChebyshevRx
+    from squlearn.observables import SummedPaulis
+    from squlearn.optimizers import SLSQP
+    from squlearn.qnn import QNNClassifier, SquaredLoss
+
+    observables = [SummedPaulis(QUBITS) for _ in range(classes)] if classes > 2 else SummedPaulis(QUBITS)
+    return QNNClassifier(
+        ChebyshevRx(QUBITS, 2), observables, Executor(), SquaredLoss(), SLSQP(), callback=None
+    )
+
+
+def scored(model: Any, known: np.ndarray, new: np.ndarray, case: Case) -> tuple[float, float]:
+    started = time.process_time()
+    model.fit(known, case.training.y)
+    return np.mean(np.ravel(model.predict(new)) == case.test.y), time.process_time() - started
+
+
+def compare(case: Case) -> list[tuple[float, float]]:
+    known, new = (case.training.fitter.encoder.transform(part.values) for part in (case.training, case.test))
+    results = [scored(qarp.AutoCircuitClassifier(kb=case.knowledge), known, new, case)]
+    columns = min(QUBITS, known.shape[1])
+    for build, limits in ((vqc, (0, 1)), (squlearn, (-0.9, 0.9))):
+        reduce = make_pipeline(StandardScaler(), PCA(columns), MinMaxScaler(limits, clip=True)).fit(known)
+        model = build(columns, len(case.training.classes))
+        results.append(scored(model, reduce.transform(known), reduce.transform(new), case))
+    return results
+
+
+def show(name: str, results: Any) -> None:
+    cells = " | ".join(f"{accuracy:.3f} in {seconds:.1f} s" for accuracy, seconds in results)
+    print(f"| {name} | {cells} |", flush=True)
+
+
+def main(folder: str) -> int:
+    warnings.simplefilter("ignore")
+    qarp.AutoCircuitClassifier().fit(np.arange(40.0).reshape(20, 2), np.arange(20) // 10)  # loads the kernels
+    print("| Table | qarp, search included | VQC | sQUlearn |\n|---|---|---|---|")
+    rows = []
+    for case in cases(folder, TABLES, ROWS):
+        rows.append(compare(case))
+        show(case.name, rows[-1])
+    means = np.mean(rows, axis=0)
+    show("Mean", means)
+    return int(means[:, 0].argmax() != 0 or means[:, 1].argmin() != 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

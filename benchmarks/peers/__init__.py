@@ -1,0 +1,1 @@
+"""The paper's protocol as other libraries run it best."""

@@ -1,0 +1,44 @@
+"""The race's time against a full sweep's. Exits with 1 if the target is missed.
+
+    python benchmarks/race.py FOLDER
+
+`qarp kb evaluate` compares their accuracy. The race's time includes measuring and ranking.
+"""
+
+import sys
+import timeit
+from functools import partial
+
+import numpy as np
+from corpus import cases
+
+from qarp.backends.native import NativeBackend
+from qarp.meta.recommend import recommend_for
+from qarp.meta.request import Request
+from qarp.meta.sweep import sweep_dataset
+from qarp.training.protocols import Protocol
+
+TARGET, TABLES = 10, 20
+
+
+def main(folder: str) -> int:
+    seconds = []
+    for case in cases(folder, TABLES, most_rows=1500):
+        race = partial(
+            recommend_for, case.training, Request(kb=case.knowledge), NativeBackend(), baselines=False
+        )
+        sweep = partial(sweep_dataset, case.training, {}, None, Protocol(), NativeBackend(), 0)
+        if not seconds:
+            race()  # loads the kernels
+        seconds.append([timeit.timeit(work, number=1) for work in (race, sweep)])
+    raced, swept = np.array(seconds).T
+    ratios = swept / raced
+    print(
+        f"{len(raced)} tables: race {raced.sum():.1f} s, sweep {swept.sum():.1f} s, {swept.sum() / raced.sum():.1f}x"
+    )
+    print(f"By table: least {ratios.min():.1f}x, median {np.median(ratios):.1f}x, most {ratios.max():.1f}x")
+    return int(swept.sum() / raced.sum() < TARGET)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
