@@ -6,14 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
+from qarp.data.columns import Text
 from qarp.data.dataset import Dataset
+from qarp.data.readers import open_sheet
+from qarp.data.readers.header import Known
 from qarp.data.table import load_table
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 
 _INDEX = "index.csv"
+_INDEX_COLUMNS = ("name", "file", "family", "target", "drop")
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _TABLES = (".csv", ".tsv", ".data", ".dat", ".arff", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 
@@ -41,7 +43,8 @@ def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ..
         plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
         hidden = any(part.startswith((".", "~$")) for part in path.relative_to(root).parts)
         if path.is_file() and path.name != _INDEX and plain.suffix.lower() in _TABLES and not hidden:
-            facts = indexes.get(path.parent, {}).get(plain.stem, {})
+            index = indexes.get(path.parent, {})
+            facts = index.get(plain.stem) or index.get(path.name, {})
             name = plain.relative_to(root).with_suffix("").as_posix()
             dropped = (facts["drop"],) if facts.get("drop") else drop
             load = partial(_load, path, facts.get("target") or target, dropped)
@@ -55,22 +58,11 @@ def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ..
 
 
 def _read_index(path: Path) -> dict[str, dict[str, str]]:
-    try:
-        index = pd.read_csv(
-            path,
-            sep=None,
-            engine="python",
-            dtype=str,
-            keep_default_na=False,
-            encoding="utf-8-sig",
-            encoding_errors="replace",
-        )
-    except Exception as error:
-        raise InputError(f"can't read {path}: {error}") from error
-    rows = [
-        {str(key).strip().lower(): str(value).strip() for key, value in row.items()}
-        for row in index.to_dict("records")
-    ]
-    if rows and "family" in rows[0] and "name" not in rows[0]:
-        raise InputError(f"{path} gives families, but has no 'name' column")
-    return {row["name"]: row for row in rows if "name" in row}
+    with open_sheet(str(path), Known({"name", "family"}), seed=0) as sheet:
+        wanted = {name: name.lower() for name in sheet.names if name.lower() in _INDEX_COLUMNS}
+        if not {"name", "file"} & set(wanted.values()):
+            raise InputError("it has no 'name' column")
+        cells = {wanted[name]: Text.of(column) for name, column in sheet.read([*wanted], wanted).items()}
+    columns = [text.values.take(text.codes).to_pylist() for text in cells.values()]
+    rows = [dict(zip(cells, row, strict=True)) for row in zip(*columns, strict=True)]
+    return {row.get("name") or row.get("file", ""): row for row in rows}
