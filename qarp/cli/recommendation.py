@@ -53,6 +53,11 @@ def _show_short_list(result: "Recommendation") -> None:
     show_circuits(
         result.short_list, f"Short list, {how} (* recommended, + on the accuracy/gates frontier)", marks
     )
+    if result.verified and result.listed_as not in result.frontier:
+        terminal.say(
+            "A cheaper circuit scored as well, but accuracy on few rows is noisy. The choice also weighs"
+        )
+        terminal.say("how sure each circuit was, and how it did on similar tables; --max-gates overrules it.")
 
 
 def _show_reasons(result: "Recommendation") -> None:

@@ -7,13 +7,16 @@ import numpy as np
 
 Key = TypeVar("Key")
 
-# The short list takes the best circuits at each of these prices, in accuracy per unit of cost.
-_PRICES = (2e-5, 0.0, 1e-4, 2e-5, 4e-4, 2e-5, 5e-5, 2e-5, 1e-5)
+# The accuracy that a unit of cost must buy.
+_PRICE = 2e-5
+# The short list takes the best remaining circuit at each of these multiples of that price.
+_MARKUPS = (1, 5, 20, 100, 1, 2.5)
 _ROWS_WORTH_THE_PREDICTION = 200
 # Across circuits, accuracy changes by about this much per unit of Brier score.
 _BRIER_SLOPE = 1.3
 _ACCURACY_SHARE = 0.15
-TOLERANCE = 0.002
+# The share of its errors that a circuit may be charged for, beyond what the race showed.
+_DOUBT = 0.06
 
 
 def alike(fitted: Mapping[int, Key]) -> dict[Key, list[int]]:
@@ -27,10 +30,10 @@ def alike(fitted: Mapping[int, Key]) -> dict[Key, list[int]]:
 def shortlist(predicted: np.ndarray, typical: np.ndarray, costs: np.ndarray) -> list[int]:
     """The most promising circuits from tiny to large, and the one that is best on a `typical` dataset.
 
-    That last one is insurance for a table unlike any that the knowledge base has seen.
+    That one is insurance for a table unlike any that the knowledge base has seen.
     """
     chosen = [cheapest_good_enough(predicted, costs)]
-    for merit in [typical, *(predicted - price * costs for price in _PRICES)]:
+    for merit in [typical, *(predicted - markup * _PRICE * costs for markup in _MARKUPS)]:
         chosen += [int(i) for i in np.argsort(-merit, kind="stable") if i not in chosen][:1]
     return chosen
 
@@ -44,11 +47,15 @@ def merits(accuracy: np.ndarray, brier: np.ndarray, predicted: np.ndarray, rows:
     trust = rows / (rows + _ROWS_WORTH_THE_PREDICTION)
     # A circuit that the knowledge base doesn't know starts level with its rivals.
     fair = np.median(predicted[np.isfinite(predicted)]) if np.isfinite(predicted).any() else 0.0
-    return trust * raced + (1 - trust) * np.where(np.isfinite(predicted), predicted, fair)
+    merit = trust * raced + (1 - trust) * np.where(np.isfinite(predicted), predicted, fair)
+    # On an easy table, large circuits have better Brier scores only because they are more confident.
+    most_behind = (accuracy[merit.argmax()] - accuracy).clip(0) + _DOUBT * (1 - accuracy)
+    return np.maximum(merit, merit.max() - most_behind)
 
 
 def cheapest_good_enough(merit: np.ndarray, costs: np.ndarray) -> int:
-    return int(np.lexsort((-merit, costs, merit < merit.max() - TOLERANCE))[0])
+    """The circuit that no dearer one beats by enough to pay for its extra gates."""
+    return int(np.argmax(merit - _PRICE * costs))
 
 
 def frontier(accuracy: np.ndarray, costs: np.ndarray) -> list[int]:

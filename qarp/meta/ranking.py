@@ -13,7 +13,7 @@ from qarp.meta.knowledge import Candidate, KnowledgeBase, Score
 from qarp.meta.learners import KernelRidge
 from qarp.support.errors import InputError, unknown
 
-DEFAULT_LEARNER = "ridge"
+DEFAULT_LEARNER = "kernel"
 SIZES = ("rows", "columns", "classes")
 
 _COMPONENTS = 8

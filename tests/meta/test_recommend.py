@@ -102,8 +102,13 @@ def test_a_table_of_four_rows_gets_an_answer():
 
 def test_the_cheapest_circuit_wins_unless_it_is_clearly_worse():
     costs = np.array([50, 5, 20])
-    assert choice.cheapest_good_enough(np.array([0.9, 0.8, 0.8995]), costs) == 2
+    assert choice.cheapest_good_enough(np.array([0.9, 0.8, 0.8998]), costs) == 2
     assert choice.cheapest_good_enough(np.array([0.9, 0.8, 0.85]), costs) == 0
+
+
+def test_the_cheapest_faultless_circuit_wins_however_unsure_it_is():
+    merit = choice.merits(np.array([1.0, 1.0]), np.array([0.0, 0.1]), np.array([0.0, -0.05]), rows=500)
+    assert choice.cheapest_good_enough(merit, np.array([21, 20])) == 1
 
 
 def test_a_sweep_has_a_row_for_each_combination_that_exists():

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from qarp.circuits.elementary import GateCounts
 from qarp.meta import choice
@@ -22,16 +23,31 @@ def evaluate(knowledge: KnowledgeBase, learners: Sequence[str] = (), seed: int =
     if len(set(everything.families)) < 2 or not families:
         raise InputError("leaving a family out needs a knowledge base of at least two families")
     results, scored = defaultdict(list), []
-    with track("Leaving each family out", len(families)) as advance:
+    # The matrices are too small to gain from more BLAS threads.
+    with track("Leaving each family out", len(families)) as advance, threadpool_limits(1, "blas"):
         for family in families:
             own = everything.families == family
             judge = _Judge(everything.among(~own), list(learners) or [DEFAULT_LEARNER], seed)
             for row in np.flatnonzero(own).tolist():
-                scored.append(family)
+                scored.append(row)
                 for method, result in judge(everything, row):
                     results[method].append(result)
             advance(1)
-    return Scoreboard.of(np.array(scored), {method: np.array(rows) for method, rows in results.items()})
+    columns = {method: np.array(rows) for method, rows in results.items()}
+    return Scoreboard.of(everything.families[scored], columns | _in_hindsight(everything, scored))
+
+
+def _in_hindsight(everything: Experience, rows: list[int]) -> dict[str, np.ndarray]:
+    """A stricter yardstick than any real choice: the one circuit that did best on these very test rows."""
+    scores = np.array(everything.scores)[2:, rows]
+    complete = np.isfinite(scores[0]).all(axis=0)
+    if not complete.any():
+        return {}
+    return {
+        "best fixed circuit in hindsight": scores[
+            :, :, np.where(complete, scores[0].mean(axis=0), -1).argmax()
+        ].T
+    }
 
 
 class _Judge:
