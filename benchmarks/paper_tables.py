@@ -9,7 +9,6 @@ import time
 import numpy as np
 from peers import with_jax
 
-from qarp.circuits.assembly import assemble
 from qarp.paper import datasets
 from qarp.paper.circuits import train_circuits
 from qarp.paper.published import DEPTHS
@@ -30,8 +29,9 @@ def main(folder: str) -> int:
         X, y = tables[name].X, np.unique(tables[name].y, return_inverse=True)[1]
         qubits = (X.shape[1] - 1).bit_length()
         X = np.pad(X, ((0, 0), (0, 2**qubits - X.shape[1])), constant_values=0.1)
-        weights = assemble("amplitude", ansatz, depth, qubits, 2**qubits).weights
-        seconds.append(with_jax.sweep(with_jax.pennylane_readout(ansatz, qubits, depth), weights, X, y)[1])
+        if run := with_jax.timed(with_jax.pennylane_readout, ansatz, qubits, depth, X, y):
+            seconds.append(run[1])
+    print(f"Left out, which favours JAX: {SAMPLED_CELLS - len(seconds)} sampled cells that it didn't finish")
     theirs = np.mean(seconds) * len(cells)
     print(
         f"{10 * len(cells):,} trainings: qarp {ours:.2f} s, JAX about {theirs:,.0f} s, {theirs / ours:,.0f}x"

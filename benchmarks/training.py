@@ -13,10 +13,17 @@ from peers import with_jax, with_torch
 from sklearn.datasets import make_blobs
 
 import qarp
-from qarp.circuits.assembly import assemble
 
 CIRCUITS = [
-    *[("c2", 1, 1), ("c1", 1, 16), ("c3", 2, 4), ("c3", 2, 16), ("circular", 3, 2), ("zzfm", 3, 8)],
+    *[
+        ("c2", 1, 1),
+        ("c1", 1, 4),
+        ("c1", 1, 16),
+        ("c3", 2, 4),
+        ("c3", 2, 16),
+        ("circular", 3, 2),
+        ("zzfm", 3, 8),
+    ],
     *[("c3", 4, 4), ("full", 4, 1), ("c2", 5, 3), ("c2", 6, 1), ("c3", 6, 4)],
 ]
 TARGETS = (10, 200, 1000)
@@ -28,9 +35,8 @@ def compare(ansatz: str, qubits: int, layers: int) -> tuple[float, ...]:
     started = time.perf_counter()
     score = work().accuracy[0]
     first, ours = time.perf_counter() - started, min(timeit.repeat(work, number=1, repeat=15))
-    weights = assemble("amplitude", ansatz, layers, qubits, 2**qubits).weights
     readouts = (with_jax.pennylane_readout, with_jax.tensorcircuit_readout)
-    runs = [with_jax.sweep(readout(ansatz, qubits, layers), weights, X, y) for readout in readouts]
+    runs = [run for readout in readouts if (run := with_jax.timed(readout, ansatz, qubits, layers, X, y))]
     scores, cold, warm = zip(*runs, strict=True)
     ratios = (
         min(warm) / ours,
@@ -38,7 +44,7 @@ def compare(ansatz: str, qubits: int, layers: int) -> tuple[float, ...]:
         with_torch.seconds_for_sweep(ansatz, qubits, layers, X, y) / ours,
     )
     cells = [f"`{ansatz}` {qubits} x {layers}", f"{ours * 1000:.1f} ms", f"{min(warm) * 1000:,.0f} ms"]
-    cells += [*(f"{ratio:,.0f}x" for ratio in ratios), " / ".join(f"{s:.2f}" for s in (score, *scores))]
+    cells += [*(f"{ratio:,.0f}x" for ratio in ratios), f"{score:.2f} / {scores[0]:.2f}"]
     print(f"| {' | '.join(cells)} |", flush=True)
     return ratios
 

@@ -3,8 +3,12 @@
 It runs in JAX's default single precision, which favours it: qarp works in double.
 """
 
+import multiprocessing
 import time
+import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,6 +21,7 @@ from qarp.circuits.assembly import assemble
 from qarp.circuits.gates import decompose
 
 Readout = Callable[[jax.Array, jax.Array], jax.Array]
+PATIENCE = 60
 
 
 def pennylane_readout(ansatz: str, qubits: int, layers: int) -> Readout:
@@ -49,10 +54,26 @@ def tensorcircuit_readout(ansatz: str, qubits: int, layers: int) -> Readout:
     return jax.vmap(readout, (None, 0))
 
 
-def sweep(
-    readout: Readout, weights: int, X: np.ndarray, y: np.ndarray, splits: int = 10
+def timed(*arguments: Any) -> tuple[float, float, float] | None:
+    """`_sweep` in another process, or None after PATIENCE seconds: XLA chokes on deep one-qubit circuits."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(_start_up)
+        with suppress(multiprocessing.TimeoutError):
+            return pool.apply_async(_sweep, arguments).get(PATIENCE)
+    return None
+
+
+def _start_up() -> None:
+    warnings.simplefilter("ignore")
+    jax.jit(jnp.sin)(1.0)
+
+
+def _sweep(
+    build: Callable[..., Readout], ansatz: str, qubits: int, layers: int, X: np.ndarray, y: np.ndarray
 ) -> tuple[float, float, float]:
     """The paper's score, the seconds of a first run with compiling, and those of the fastest later run."""
+    readout, splits = build(ansatz, qubits, layers), 10
+    weights = assemble("amplitude", ansatz, layers, qubits, 2**qubits).weights
     rng, classes, tested = np.random.default_rng(0), y.max() + 1, round(0.3 * len(y))
     rows, labels = jnp.asarray(X / np.linalg.norm(X, axis=1, keepdims=True)), jnp.asarray(y)
     orders = np.array([rng.permutation(len(y)) for _ in range(splits)])

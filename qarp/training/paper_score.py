@@ -10,9 +10,6 @@ from qarp.training.fitting import fit_features
 from qarp.training.protocols import Protocol
 from qarp.training.trainer import Trainer
 
-# Below this many gate applications, handing work to another thread costs more than it saves.
-_WORTH_A_THREAD = 200
-
 
 def paper_scores(data: Dataset, design: Design, splits: int, backend: Backend, seed: int) -> np.ndarray:
     """The score on each split. Every design sees the same splits."""
@@ -23,10 +20,9 @@ def paper_scores(data: Dataset, design: Design, splits: int, backend: Backend, s
     orders = [splitting.permutation(len(data)) for _ in range(splits)]
     runs = [protocol.begin(circuit, data.y, len(data.classes), order[tested:], training) for order in orders]
     tests = [order[:tested] for order in orders]
-    parallel = trainer.compiled and splits * circuit.weights << circuit.qubits > _WORTH_A_THREAD
     shares = [
         slice(part[0], part[-1] + 1)
-        for part in np.array_split(range(splits), min(splits, cores() if parallel else 1))
+        for part in np.array_split(range(splits), min(splits, cores() if trainer.compiled else 1))
     ]
     with backend.reserve(trainer.workloads(runs[0], tested) * splits):
         curves = thread_map(lambda share: trainer.descend_all(runs[share], tests[share]), shares)
