@@ -7,8 +7,10 @@ import torch
 
 from qarp.backends.native import NativeBackend
 from qarp.backends.profiles import get_backend
+from qarp.circuits.assembly import assemble
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
 from qarp.circuits.program import Program
+from qarp.testing.reference import pennylane_expectations
 
 WEIGHTS, COLUMNS = 6, 4
 
@@ -80,6 +82,18 @@ def test_the_decomposition_for_devices_gives_the_same_values(qubits):
     decomposed = NativeBackend().run(program.elementary, program.angles(weights, rows)[:, 0]).values
     np.testing.assert_allclose(
         decomposed, NativeBackend().expectations(program, weights, rows).values[:, 0], atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("readout", ["first", "last"])
+@pytest.mark.parametrize("layers", [1, 3, 7])
+@pytest.mark.parametrize("ansatz", ["c1", "c3", "tree"])
+def test_many_amplitude_rows_are_scored_rightly_whichever_wires_are_idle(ansatz, layers, readout):
+    program, rng = assemble("amplitude", ansatz, layers, 6, 64, readout), np.random.default_rng(layers)
+    weights, rows = rng.normal(size=(1, program.weights)), rng.normal(size=(2000, 64))
+    expected = pennylane_expectations("amplitude", ansatz, layers, program, weights, rows[:2])
+    np.testing.assert_allclose(
+        NativeBackend().expectations(program, weights, rows).values[:2], expected, atol=1e-9
     )
 
 

@@ -42,20 +42,20 @@ def aligned(*shape: int) -> np.ndarray:
 
 def _form_pays(plan: Plan, blocks: int) -> bool:
     """Whether scoring rows as x' Re(U' Z U) x beats running each through the circuit."""
-    size, loaded = len(plan.signs), plan.loaded
+    size, loaded, span = len(plan.signs), plan.loaded, plan.span
     one_pass = 3 * len(plan.pairs) + 2 * size
-    form_cost = blocks_for(loaded) * (one_pass + size * loaded * 0.6) + blocks * loaded**2 * 0.5
+    form_cost = blocks_for(span) * (one_pass + size * span * 0.6) + blocks * loaded * span * 0.5
     return loaded > 1 and not len(plan.row_input) and form_cost < blocks * one_pass
 
 
 def workspace(plan: Plan, sets: int, kept_passes: int = 1, scored_blocks: int = 0) -> Workspace:
     """Memory for `kept_passes` calls of `forward` at a time, and for `score` on `scored_blocks` blocks."""
     size, rotations = len(plan.signs), len(plan.pair_start) - 1
-    form_blocks = blocks_for(plan.loaded) if _form_pays(plan, scored_blocks) else 0
+    form_blocks = blocks_for(plan.span) if _form_pays(plan, scored_blocks) else 0
     passes, form_size = max(kept_passes, form_blocks), form_blocks * LANES
     basis = aligned(form_blocks, plan.loaded, LANES)
     if form_blocks:
-        position = np.arange(plan.loaded)
+        position = np.arange(plan.span)
         basis[position // LANES, position, position % LANES] = 1.0
     return Workspace(
         aligned(passes, size, LANES),
@@ -181,7 +181,7 @@ def _score_by_form(
     for block in range(len(work.basis)):
         forward(plan, weights, which, work.basis[block], work, block)
     # The form is symmetric, so only its lower triangle is built and used, two rows at a time.
-    for i in range(0, plan.loaded, 2):
+    for i in range(0, plan.span, 2):
         own = states[i // LANES]
         for block in range(i // LANES + 1):
             upper, lower = spread(0.0), spread(0.0)
@@ -195,11 +195,11 @@ def _score_by_form(
             store(form, (i + 1) * len(form) + block * LANES, lower)
     for block in range(len(inputs)):
         rows, value = inputs[block], spread(0.0)
-        for i in range(0, plan.loaded, 2):
-            x, y = load(rows, i * LANES), load(rows, (i + 1) * LANES)
+        for at in range(0, plan.loaded, 2):
+            i, x, y = at & (plan.span - 1), load(rows, at * LANES), load(rows, (at + 1) * LANES)
             upper, lower = 0.5 * form[i, i] * x, 0.5 * form[i + 1, i + 1] * y + form[i + 1, i] * x
             for j in range(i):
-                earlier = load(rows, j * LANES)
+                earlier = load(rows, (at - i + j) * LANES)
                 upper, lower = upper + form[i, j] * earlier, lower + form[i + 1, j] * earlier
             value = value + upper * x + lower * y
         store(values, which * values.shape[1] + block * LANES, 2.0 * value)

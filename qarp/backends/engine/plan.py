@@ -25,6 +25,7 @@ class Plan(NamedTuple):
 
     Its angle has shared terms, which are the same for all rows, and the row terms from `row_start[r]`.
     The first `loaded` inputs are the first numbers of the state. `signs` is the readout's value on each.
+    The circuit treats each run of `span` loaded numbers alike and apart, as they differ only in idle wires.
     """
 
     pairs: np.ndarray
@@ -38,6 +39,8 @@ class Plan(NamedTuple):
     row_input: np.ndarray
     signs: np.ndarray
     loaded: int
+    span: int
+    wire_order: np.ndarray
 
 
 def _bit(qubits: int, wire: int) -> int:
@@ -69,11 +72,13 @@ def _turned(qubits: int, name: str, wires: tuple[int, ...]) -> np.ndarray:
 
 
 class _Planner:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, gates: list[Gate]) -> None:
         self.qubits = program.qubits
+        busy = np.isin(program.loaded_wires, [*program.readout, *(w for gate in gates for w in gate.wires)])
+        self.wire_order, self.span = np.argsort(busy, kind="stable"), 1 << max(int(busy.sum()), 1)
         loaded = np.zeros(1, int)
-        for wire in program.loaded_wires:
-            loaded = np.add.outer(loaded, [0, _bit(self.qubits, wire)]).ravel()
+        for position in self.wire_order:
+            loaded = np.add.outer(loaded, [0, _bit(self.qubits, program.loaded_wires[position])]).ravel()
         self.loaded = self.places = len(loaded)
         self.place = np.full(2 << self.qubits, NONE, np.int32)
         self.place[loaded] = np.arange(self.loaded)
@@ -126,6 +131,8 @@ class _Planner:
             (terms.formula[by_row] + self.loaded) * LANES,
             signs,
             self.loaded,
+            self.span,
+            self.wire_order,
         )
 
 
@@ -133,7 +140,7 @@ class _Planner:
 def plan_of(program: Program) -> Plan:
     gates = simplified(program.gates, program.readout, program.qubits)
     limits.check("gates x amplitudes to simulate", len(gates) << program.qubits, _MOST_GATE_AMPLITUDES)
-    planner = _Planner(program)
+    planner = _Planner(program, gates)
     for gate in gates:
         planner.apply(gate)
     return planner.finish(program.readout)
@@ -141,6 +148,7 @@ def plan_of(program: Program) -> Plan:
 
 def engine_inputs(program: Program, rows: np.ndarray) -> np.ndarray:
     """For each row, the loaded amplitudes and then, if any angle needs them, the formulas."""
-    formulas = program.inputs(rows)
-    state = program.loaded_state(formulas)
-    return np.ascontiguousarray(np.hstack([state, formulas]) if len(plan_of(program).row_input) else state)
+    plan, formulas = plan_of(program), program.inputs(rows)
+    state = program.loaded_state(formulas).reshape(len(rows), *[2] * len(plan.wire_order))
+    state = state.transpose(0, *(plan.wire_order + 1)).reshape(len(rows), -1)
+    return np.ascontiguousarray(np.hstack([state, formulas]) if len(plan.row_input) else state)
