@@ -11,6 +11,7 @@ from qarp.circuits.program import Circuit
 from qarp.data.features import REDUCTIONS, SCALINGS
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
+from qarp.support.words import counted
 
 _DEFAULT_MOST_QUBITS = 4
 _DEFAULT_MOST_COLUMNS = 32
@@ -71,10 +72,8 @@ class Design:
 
     @property
     def label(self) -> str:
-        def counted(number: int | None, noun: str) -> str:
-            return f"{number} {noun}{'' if number == 1 else 's'}"
-
-        return f"{self.embedding} + {self.ansatz}, {counted(self.qubits, 'qubit')}, {counted(self.layers, 'layer')}"
+        width = f"{counted(self.qubits, 'qubit')}, " if self.qubits else ""
+        return f"{self.embedding} + {self.ansatz}, {width}{counted(self.layers, 'layer')}"
 
     @property
     def width(self) -> int:

@@ -4,15 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from qarp.cli import terminal
+from qarp.support.words import with_error
 
 if TYPE_CHECKING:
     from qarp.circuits.summary import CircuitSummary
-
-
-def with_error(value: float | None, error: float | None, digits: int = 3) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.{digits}f}" + ("" if error is None else f" ± {error:.{digits}f}")
 
 
 def show_circuits(

@@ -4,7 +4,8 @@ import shutil
 from typing import TYPE_CHECKING
 
 from qarp.cli import terminal
-from qarp.cli.circuit_tables import show_circuits, with_error
+from qarp.cli.circuit_tables import show_circuits
+from qarp.support.words import with_error
 
 if TYPE_CHECKING:
     from qarp.meta.result import Recommendation

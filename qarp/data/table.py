@@ -20,6 +20,7 @@ from qarp.data.readers.sheet import Columns, Sheet
 from qarp.data.roles import listed
 from qarp.data.rows import load_rows
 from qarp.support.errors import InputError
+from qarp.support.words import counted
 
 __all__ = ["Table", "load_rows", "load_table"]
 
@@ -61,7 +62,7 @@ class Table:
         """A few lines on how the file was understood."""
         rows, features = self.X.shape
         lines = [
-            f"{self.name}: {_count(rows, 'row')}, {_count(features, 'feature')}, "
+            f"{self.name}: {counted(rows, 'row')}, {counted(features, 'feature')}, "
             f"{self.classes} classes in {self.target!r}",
             f"Features: {listed(list(self.X.columns), most=6)}",
         ]
@@ -72,12 +73,8 @@ class Table:
             groups = (f"{listed(names, most=6)} ({reason})" for reason, names in by_reason.items())
             lines.append(f"Left out: {'; '.join(groups)}")
         if self.unlabelled:
-            lines.append(f"Left out {_count(self.unlabelled, 'row')} without a label.")
+            lines.append(f"Left out {counted(self.unlabelled, 'row')} without a label.")
         return [*lines, *self.notes]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def load_table(
@@ -168,4 +165,4 @@ def _shortened(remarks: list[str]) -> list[str]:
     if len(remarks) <= _MOST_REMARKS:
         return remarks
     rest = len(remarks) - _MOST_REMARKS
-    return [*remarks[:_MOST_REMARKS], f"There are such oddities in {_count(rest, 'more column')}."]
+    return [*remarks[:_MOST_REMARKS], f"There are such oddities in {counted(rest, 'more column')}."]

@@ -1,9 +1,6 @@
 """The 22 measures of Lorena et al. (2019), as the R package ECoL defines them."""
 
-from functools import cache
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from qarp.measures.distances import Gower
 from qarp.measures.fisher import f1, f1v
@@ -14,22 +11,17 @@ from qarp.measures.neighbourhood import n4, neighbourhood
 from qarp.measures.network import network
 from qarp.measures.overlap import overlap
 from qarp.measures.size import balance, dimensionality
+from qarp.support.threads import one_blas_thread
 
 
 def compute(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
     # Scaling by powers of two is exact, and keeps every later sum and square in range.
     exponents = np.frexp(np.maximum(X.max(axis=0), -X.min(axis=0)))[1]
     # The stages run one after another, so that each one's large arrays are gone before the next begins.
-    with _blas().limit(limits=1):
+    with one_blas_thread():
         found = _from_columns(Groups(np.ldexp(X, -exponents), y), exponents, seed)
     found |= _from_distances(Gower(_unit_range(np.ldexp(X, -exponents))), y, seed)
     return {name: float(found[name]) for name in GLOSSARY}
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    """Pairs of classes already run on all cores, and BLAS's own threads would fight them."""
-    return ThreadpoolController().select(user_api="blas")
 
 
 def _from_columns(groups: Groups, exponents: np.ndarray, seed: int) -> dict[str, float]:

@@ -16,18 +16,15 @@ from qarp.measures.size import balance
 from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
 from qarp.support.seeds import RandomState, as_seed
+from qarp.support.showing import Showable
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from qarp.data.table import Table
     from qarp.report.page import Page
-    from qarp.support.documents import PathLike
 
 MOST_ROWS = 5_000
 
 
-class Profile(dict[str, float]):
+class Profile(dict[str, float], Showable):
     """Measures by name, taken on `rows_used` of the table's `rows`. `origins` has each one's set and own name."""
 
     def __init__(
@@ -37,17 +34,6 @@ class Profile(dict[str, float]):
         self.rows = rows
         self.rows_used = rows_used
         self.origins = origins
-
-    def plot(self) -> "Figure":
-        """The measures among those of the known datasets."""
-        return self._page().figure()
-
-    def save_report(self, path: "PathLike", table: "Table | None" = None) -> None:
-        """Write a self-contained HTML page. It also describes `table`, from `qarp.load_table`."""
-        self._page().save(path, table)
-
-    def _repr_html_(self) -> str:
-        return self._page().fragment()
 
     def _page(self) -> "Page":
         from qarp.report.profile import page

@@ -1,37 +1,29 @@
 """Held-out accuracy against device, noise strength, shots and depth, with and without mitigation."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from qarp.backends.base import Backend
-from qarp.backends.mitigation import Mitigated, mitigated
+from qarp.backends.mitigation import Mitigated
 from qarp.backends.native import NativeBackend
 from qarp.backends.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.data.dataset import Dataset
-from qarp.data.splits import folds
+from qarp.meta.noise_trial import NoiseTrial, Setting
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 from qarp.support.progress import track
 from qarp.support.seeds import RandomState, as_seed
-from qarp.training.fitting import calibrate, train
-from qarp.training.metrics import mean_and_error, row_weights
-from qarp.training.model import Model
+from qarp.support.showing import Showable
 from qarp.training.protocols import Protocol
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
-    from qarp.data.table import Table
     from qarp.report.page import Page
-    from qarp.support.documents import PathLike
 
 STUDIES = ("device", "strength", "shots", "depth")
 MITIGATIONS = ("none", "calibration", "readout", "zne", "readout+zne")
@@ -41,16 +33,11 @@ DEPTHS = (1, 2, 4, 8)
 DEFAULT_BACKEND = "aer-manila"
 
 _DEFAULT_MITIGATIONS = ("none", "calibration", "readout+zne")
-_FOLDS = 3
 _MOST_STRENGTH = 1000
-_MOST_TRAINING_ROWS = 3000
-_LEAST_ROWS, _MOST_ROWS = 30, 300
-# What one setting may cost, in gates times the numbers that each updates.
-_WORK = 5_000_000
 
 
 @dataclass(frozen=True)
-class NoiseStudy:
+class NoiseStudy(Showable):
     """`results` has an entry a setting; docs/noise.md lists their keys. `rows` were tested in each."""
 
     design: Design
@@ -64,31 +51,10 @@ class NoiseStudy:
 
         return pd.DataFrame(self.results)
 
-    def plot(self) -> "Figure":
-        """Accuracy against each thing that was varied."""
-        return self._page().figure()
-
-    def save_report(self, path: "PathLike", table: "Table | None" = None) -> None:
-        """Write a self-contained HTML page. It also describes `table`, from `qarp.load_table`."""
-        self._page().save(path, table)
-
-    def _repr_html_(self) -> str:
-        return self._page().fragment()
-
     def _page(self) -> "Page":
         from qarp.report.noise import page
 
         return page(self)
-
-
-class _Setting(NamedTuple):
-    """`strength` multiplies the profile's own noise."""
-
-    backend: Backend
-    strength: float
-    shots: int | None
-    layers: int
-    mitigation: str = "none"
 
 
 def noise(
@@ -124,14 +90,14 @@ def noise(
     chosen = None if mitigations is None else _among("mitigation", mitigations, MITIGATIONS)
     data = Dataset.of(X, y)
     design = protocol.design({"embedding": embedding, "ansatz": ansatz, "layers": layers, "qubits": qubits})
-    trial = _Trial(data, design, protocol, rows, seed)
+    trial = NoiseTrial(data, design, protocol, rows, seed)
     devices = [_unwrapped(each, chosen) for each in _backends(backend, seed)]
     if not any(isinstance(device, NativeBackend) and device.exact for device, _ in devices):
         devices.insert(0, (NativeBackend(), ["none"]))
-    plan: list[tuple[str, _Setting]] = []
+    plan: list[tuple[str, Setting]] = []
     for study, (device, methods) in product(studies, devices):
         device.check_fits(trial.design.circuit())
-        usual = _Setting(device, float(device.noisy), device.shots, design.layers)
+        usual = Setting(device, float(device.noisy), device.shots, design.layers)
         points = [usual]
         if study != "device":
             name, values = axes[study]
@@ -192,75 +158,3 @@ def _can_vary(backend: Backend, study: str) -> bool:
     if study == "strength":
         return backend.noisy and hasattr(backend, "strength")
     return study == "depth" or not backend.exact
-
-
-@contextmanager
-def _adjusted(setting: _Setting) -> Iterator[Backend]:
-    """Changes the backend in place, so that its seeds go on from one setting to the next."""
-    backend: Any = setting.backend
-    before = {name: getattr(backend, name) for name in ("shots", "strength") if hasattr(backend, name)}
-    backend.shots = setting.shots
-    if "strength" in before:
-        backend.strength *= setting.strength
-    try:
-        methods = [] if setting.mitigation in ("none", "calibration") else setting.mitigation.split("+")
-        yield mitigated(backend, methods)
-    finally:
-        for name, value in before.items():
-            setattr(backend, name, value)
-
-
-class _Trial:
-    """Cross-validation whose folds, and whose models at each depth, all settings share."""
-
-    def __init__(
-        self, data: Dataset, design: Design, protocol: Protocol, rows: int | None, seed: int
-    ) -> None:
-        rng = np.random.default_rng(seed)
-        rows = None if rows is None else limits.whole_number("rows", rows, limits.ROWS, least=_FOLDS)
-        data = data.sample(max(_MOST_TRAINING_ROWS, rows or 0), rng)
-        self.design = design.fitted_to(data.fitter.available)
-        self._protocol, self._seed, self._asked = protocol, seed, design
-        each = (rows or self._affordable_rows(len(data.classes))) // _FOLDS
-        self._folds = [
-            (data.take(trained), data.take(rng.permutation(tested)[:each]))
-            for trained, tested in folds(data.y, _FOLDS, rng)
-        ]
-        self.labels = np.concatenate([test.y for _, test in self._folds])
-        self._trained: dict[int, list[Model]] = {}
-
-    def _affordable_rows(self, classes: int) -> int:
-        circuit = self.design.circuit().elementary
-        work = self._protocol.circuits(classes) * len(circuit.steps) * 4 ** max(circuit.qubits, 3)
-        return int(np.clip(_WORK // work, _LEAST_ROWS, _MOST_ROWS))
-
-    def _models(self, layers: int) -> list[Model]:
-        if layers not in self._trained:
-            design = replace(self._asked, layers=layers, qubits=self.design.qubits)
-            self._trained[layers] = [
-                train(
-                    part, design.fitted_to(part.fitter.available), self._protocol, NativeBackend(), self._seed
-                )
-                for part, _ in self._folds
-            ]
-        return self._trained[layers]
-
-    def score(self, setting: _Setting) -> dict[str, Any]:
-        models, predicted, noiseless = self._models(setting.layers), [], []
-        with _adjusted(setting) as backend:
-            for model, (part, test) in zip(models, self._folds, strict=True):
-                noiseless.append(model.predict(test.values, NativeBackend()))
-                if setting.mitigation == "calibration":
-                    model = calibrate(model, part.values, backend, self._seed)
-                predicted.append(model.predict(test.values, backend))
-        answers, weights = np.concatenate(predicted), row_weights(self.labels, self._protocol.metric)
-        accuracy, error = mean_and_error(answers == self.labels, weights)
-        return setting._asdict() | {
-            "backend": setting.backend.name,
-            "accuracy": accuracy,
-            "accuracy_error": error,
-            "agreement": float(np.mean(answers == np.concatenate(noiseless))),
-            "routed_two_qubit_gates": setting.backend.routed_counts(
-                models[0].circuit.elementary
-            ).two_qubit_gates,
-        }

@@ -23,6 +23,7 @@ from qarp.meta.result import Recommendation
 from qarp.meta.validation import Validation
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
+from qarp.support.threads import one_blas_thread
 from qarp.training.metrics import row_weights
 from qarp.training.protocols import Protocol
 
@@ -68,6 +69,7 @@ def recommend(
     return recommend_for(Dataset.of(X, y), request, get_backend(backend, seed))
 
 
+@one_blas_thread()
 def recommend_for(
     data: Dataset, request: Request, backend: Backend, baselines: bool = True
 ) -> Recommendation:

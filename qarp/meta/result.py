@@ -8,18 +8,16 @@ import numpy as np
 from qarp.circuits.drawing import draw
 from qarp.circuits.summary import CircuitSummary, as_table
 from qarp.meta.explanation import Influence, Neighbour
+from qarp.support.showing import Showable
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
 
-    from qarp.data.table import Table
     from qarp.report.page import Page
-    from qarp.support.documents import PathLike
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Recommendation:
+class Recommendation(Showable):
     """The recommended circuit, and the evidence for it.
 
     Attributes
@@ -93,17 +91,6 @@ class Recommendation:
 
     def draw(self, width: int = 100) -> str:
         return draw(self.best.circuit(), width)
-
-    def plot(self) -> "Figure":
-        """The report's charts, in one figure."""
-        return self._page().figure()
-
-    def save_report(self, path: "PathLike", table: "Table | None" = None) -> None:
-        """Write a self-contained HTML page. It also describes `table`, from `qarp.load_table`."""
-        self._page().save(path, table)
-
-    def _repr_html_(self) -> str:
-        return self._page().fragment()
 
     def _page(self) -> "Page":
         from qarp.report.recommendation import page

@@ -5,7 +5,6 @@ import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from qarp import registry
 from qarp.data.dataset import Dataset
@@ -17,6 +16,7 @@ from qarp.meta.knowledge import Candidate, Record, Score
 from qarp.meta.space import fit_designs
 from qarp.meta.validation import MOST_ROWS, Validation
 from qarp.support.errors import InputError
+from qarp.support.threads import one_blas_thread
 from qarp.training.protocols import Protocol
 
 _TEST_SHARE = 0.3
@@ -62,12 +62,8 @@ class Study:
     candidates: list[Candidate]
     measures: list[str]
 
+    @one_blas_thread()
     def __call__(self) -> Record:
-        # More BLAS threads would change the rounding, and training magnifies that.
-        with threadpool_limits(1, "blas"):
-            return self._run()
-
-    def _run(self) -> Record:
         record, seed = self.record, self.record.seed
         final = Validation(self.data, [self.split], Protocol(), seed)
         training = final.parts[0][0]

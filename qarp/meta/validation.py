@@ -12,7 +12,7 @@ from qarp.circuits.program import Program
 from qarp.data.dataset import Dataset
 from qarp.data.splits import Split, folds
 from qarp.support.progress import track
-from qarp.support.threads import thread_map
+from qarp.support.threads import one_blas_thread, thread_map
 from qarp.training.fitting import train
 from qarp.training.metrics import mean_and_error, probabilities, row_weights
 from qarp.training.model import Model
@@ -60,6 +60,7 @@ class Validation:
         """The metric and its standard error."""
         return mean_and_error(hits, self.weights)
 
+    @one_blas_thread()
     def trials(self, designs: Iterable[Design], label: str | None = None) -> dict[Design, Trial]:
         """Train and test each fitted design on every split, on the native backend."""
         designs = list(dict.fromkeys(designs))

@@ -3,7 +3,8 @@
 from markupsafe import Markup
 
 from qarp.circuits.drawing import CONTROL, TARGET, Mark
-from qarp.report.text import counted, shortened
+from qarp.report.text import shortened
+from qarp.support.words import counted
 
 Column = list[Mark]
 

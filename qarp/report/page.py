@@ -15,6 +15,7 @@ from qarp.report.provenance import versions
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.files import write_atomically
+from qarp.support.words import counted, with_error
 
 if TYPE_CHECKING:
     from qarp.data.table import Table
@@ -67,8 +68,8 @@ def _templates() -> jinja2.Environment:
         "svg": as_svg,
         "name": lambda name: Markup("<bdi>{}</bdi>").format(text.shortened(name)),
         "percent": lambda share: "-" if share is None else f"{share:.0%}",
-        "with_error": text.with_error,
+        "with_error": with_error,
         "in_words": text.in_words,
-        "counted": text.counted,
+        "counted": counted,
     }
     return environment

@@ -33,16 +33,6 @@ def _fitting(text: str, width: int) -> int:
     return sum(used <= width for used in accumulate(widths))
 
 
-def with_error(value: float | None, error: float | None = None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.3f}" + ("" if error is None else f" ± {error:.3f}")
-
-
 def in_words(name: str) -> str:
     """A baseline's or a metric's identifier."""
     return _MODELS.get(name, name.replace("_", " "))
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -2,30 +2,16 @@
 
 import os
 import sys
-import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout, suppress
 
-_lock = threading.Lock()
-_users = 0
-_undo = ExitStack()
+from qarp.support.threads import process_wide
 
 
-@contextmanager
-def diverted_stdout() -> Iterator[None]:
-    """Send Python's stdout to stderr. Unlike `redirect_stdout`, threads may enter and leave in any order."""
-    global _users
-    with _lock:
-        if not _users:
-            _undo.enter_context(redirect_stdout(sys.stderr))
-        _users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                _undo.close()
+@process_wide
+def diverted_stdout() -> AbstractContextManager[object]:
+    """Send Python's stdout to stderr."""
+    return redirect_stdout(sys.stderr)
 
 
 @contextmanager

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from qarp.cli import circuit_options, options, terminal
-from qarp.cli.circuit_tables import with_error
+from qarp.support.words import with_error
 
 
 @click.group("kb")
@@ -111,6 +111,9 @@ def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: 
     if board.checks:
         terminal.table(
             ["check", "value"],
-            [(name.replace("_", " "), with_error(*pair, 4)) for name, pair in board.checks.items()],
+            [
+                (name.replace("_", " "), with_error(value, error, 4))
+                for name, (value, error) in board.checks.items()
+            ],
             "Checks",
         )

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from qarp.circuits.elementary import GateCounts
 from qarp.meta import choice
@@ -14,8 +13,10 @@ from qarp.meta.knowledge import KnowledgeBase
 from qarp.meta.ranking import DEFAULT_LEARNER, SIZES, Experience, Ranker
 from qarp.support.errors import InputError
 from qarp.support.progress import track
+from qarp.support.threads import one_blas_thread
 
 
+@one_blas_thread()
 def evaluate(knowledge: KnowledgeBase, learners: Sequence[str] = (), seed: int = 0) -> Scoreboard:
     """The first of `learners` drives the race; the others are compared without one."""
     everything = Experience.of(knowledge, knowledge.candidates, knowledge.measure_sets)
@@ -23,8 +24,7 @@ def evaluate(knowledge: KnowledgeBase, learners: Sequence[str] = (), seed: int =
     if len(set(everything.families)) < 2 or not families:
         raise InputError("leaving a family out needs a knowledge base of at least two families")
     results, scored = defaultdict(list), []
-    # The matrices are too small to gain from more BLAS threads.
-    with track("Leaving each family out", len(families)) as advance, threadpool_limits(1, "blas"):
+    with track("Leaving each family out", len(families)) as advance:
         for family in families:
             own = everything.families == family
             judge = _Judge(everything.among(~own), list(learners) or [DEFAULT_LEARNER], seed)

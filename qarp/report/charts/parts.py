@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from qarp.report.canvas import GREY, Chart, lettering
-from qarp.report.text import with_error
+from qarp.support.words import with_error
 
 
 class Score(NamedTuple):
