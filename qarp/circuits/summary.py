@@ -18,7 +18,7 @@ class CircuitSummary(Design):
     """A fitted design with its size and score. Fields read as attributes or as `summary["ansatz"]`.
 
     The gate counts are for one circuit on a fully connected device, and the routed ones are for the chosen
-    device. `circuits` is how many run for each row. `accuracy_source` is "nested cross-validation",
+    device. `circuits` is how many run for each row. `accuracy_source` is "corrected cross-validation",
     "cross-validation", "training rows", "prediction", "paper protocol" or "none", and `accuracy_error` is a
     standard error.
     """

@@ -50,7 +50,7 @@ class Race:
         own, fair = self.summaries[self.winner], spliced(self.trials)
         accuracy, error = self._validation.accuracy(fair.hits)
         noiseless = own.noiseless_accuracy and self._validation.accuracy(spliced(self._noiseless).hits)[0]
-        source = "nested cross-validation"
+        source = "corrected cross-validation"
         return replace(
             own, accuracy=accuracy, accuracy_error=error, accuracy_source=source, noiseless_accuracy=noiseless
         ), fair
