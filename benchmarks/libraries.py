@@ -4,7 +4,8 @@
     python benchmarks/libraries.py FOLDER
 
 Each peer has the circuit, scaling and optimiser of its own documented example, on four principal components.
-Tables are cut to 200 rows, since the peers take minutes even so. Exits with 1 unless qarp leads on both counts.
+sQUlearn runs on Qulacs, since with its default simulator it took over ten minutes on one table.
+Tables are cut to 200 rows. Exits with 1 unless qarp leads on both counts.
 """
 
 import sys
@@ -43,7 +44,12 @@ def squlearn(columns: int, classes: int) -> Any:
 
     observables = [SummedPaulis(QUBITS) for _ in range(classes)] if classes > 2 else SummedPaulis(QUBITS)
     return QNNClassifier(
-        ChebyshevRx(QUBITS, 2), observables, Executor(), SquaredLoss(), SLSQP(), callback=None
+        ChebyshevRx(QUBITS, 2),
+        observables,
+        Executor("qulacs"),
+        SquaredLoss(),
+        SLSQP(),
+        callback=None,
     )
 
 

@@ -1,6 +1,6 @@
 """What users are told about one circuit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -57,6 +57,12 @@ class CircuitSummary(Design):
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(vars(self))
+
+    def keys(self) -> list[str]:
+        return list(self)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

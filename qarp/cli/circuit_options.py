@@ -28,9 +28,9 @@ def search(command: Command) -> Command:
         meta_learner,
         knowledge,
         metric,
-        click.option("--max-gates", type=click.IntRange(1), metavar="N", help="Most gates in a circuit."),
+        click.option("--max-gates", type=click.IntRange(1), metavar="N", help="Most gates, before routing."),
         click.option(
-            "--max-two-qubit-gates", type=click.IntRange(0), metavar="N", help="Most CNOTs in a circuit."
+            "--max-two-qubit-gates", type=click.IntRange(0), metavar="N", help="Most CNOTs, after routing."
         ),
         click.option("--max-qubits", type=click.IntRange(1), metavar="N", help="Most qubits in a circuit."),
         click.option("--verify/--no-verify", default=True, help="Race a short list, or only predict."),

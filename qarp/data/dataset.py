@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from qarp.data.copies import originals
 from qarp.data.features import FeatureFitter
 from qarp.data.labels import encode_labels
 from qarp.data.schema import Schema
 from qarp.data.splits import stratified_sample
+from qarp.support.progress import note
+from qarp.support.words import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,17 @@ class Dataset:
 
     def sample(self, size: int, rng: np.random.Generator) -> "Dataset":
         return self if len(self) <= size else self.take(stratified_sample(self.y, size, rng))
+
+    @cached_property
+    def without_copies(self) -> "Dataset":
+        """For scoring, where a row's copy in the training folds would give its label away."""
+        kept = originals(self.values, self.y)
+        if len(kept) == len(self):
+            return self
+        note(
+            f"Scores leave out {counted(len(self) - len(kept), 'exact copy', 'exact copies')} of other rows."
+        )
+        return self.take(kept)
 
     @cached_property
     def fitter(self) -> FeatureFitter:

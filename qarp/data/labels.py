@@ -7,6 +7,7 @@ import pandas as pd
 
 from qarp.support import limits
 from qarp.support.errors import InputError
+from qarp.support.words import counted
 
 
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -14,13 +15,18 @@ def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     if y is None:
         raise InputError("classification requires y to be passed, but the target y is None")
     labels = np.asarray(y)
+    if labels.dtype.kind == "U" and isinstance(y, list | tuple):
+        as_given = np.asarray(y, dtype=object)  # NumPy would spell a NaN or a number among text as text
+        labels = labels if all(isinstance(label, str) for label in as_given.flat) else as_given
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.shape != (rows,):
         raise InputError(f"y should be a 1d array of {rows:,} labels, one a row; its shape is {labels.shape}")
     codes, classes = pd.factorize(labels, sort=True)
     if codes.min() < 0:
-        raise InputError(f"the label is missing (NaN) in {(codes < 0).sum():,} rows; leave those rows out")
+        raise InputError(
+            f"the label is missing (NaN) in {counted(int((codes < 0).sum()), 'row')}, which must be left out"
+        )
     _check_classes(classes, rows)
     return classes, codes.astype(np.int64, copy=False)
 

@@ -1,5 +1,6 @@
 """An array or a DataFrame as one float matrix: numbers as they are, categories as codes, gaps as NaN."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,10 @@ from qarp.support import limits
 from qarp.support.errors import InputError
 
 UNSEEN = -1.0
+
+
+class CellTypeError(InputError, TypeError):
+    """scikit-learn expects a TypeError for a cell such as a list."""
 
 
 @dataclass(frozen=True)
@@ -24,10 +29,10 @@ class Schema:
     def read(cls, X: Any) -> tuple["Schema", np.ndarray]:
         """The schema of `X`, and its values."""
         table = _as_table(X)
-        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
-        names = tuple(X.columns) if named else tuple(f"x{i}" for i in range(table.shape[1]))
+        named = _has_names(X)
+        names = tuple(map(str, X.columns)) if named else tuple(f"x{i}" for i in range(table.shape[1]))
         if len(set(names)) < len(names):
-            raise InputError(f"two columns are both named {X.columns[X.columns.duplicated()][0]!r}")
+            raise InputError(f"two columns are both named {Counter(names).most_common(1)[0][0]!r}")
         if isinstance(table, np.ndarray):
             schema = cls(names, (None,) * len(names), named)
         else:
@@ -40,17 +45,25 @@ class Schema:
 
     def values(self, X: Any, model: str = "the model") -> np.ndarray:
         """The values of new rows. Named columns are matched by name, and others by position."""
-        if self.named and isinstance(X, pd.DataFrame) and not pd.api.types.is_integer_dtype(X.columns):
-            if missing := [name for name in self.names if name not in X.columns]:
-                more = f" and {len(missing) - 8:,} more" if len(missing) > 8 else ""
-                raise InputError(f"missing columns: {', '.join(map(repr, missing[:8]))}{more}")
-            X = X[list(self.names)]
+        if isinstance(X, pd.DataFrame):
+            X = self._in_order(X)
         table = _as_table(X)
         if table.shape[1] != len(self.names):
             raise InputError(
                 f"X has {table.shape[1]} features, but {model} is expecting {len(self.names)} features as input"
             )
         return self._convert(table)
+
+    def _in_order(self, X: pd.DataFrame) -> pd.DataFrame:
+        renamed = X.set_axis([str(name) for name in X.columns], axis=1)
+        if not self.named:
+            positions = [str(position) for position in range(len(self.names))]
+            return renamed[positions] if sorted(renamed.columns) == sorted(positions) else X
+        missing = [name for name in self.names if name not in renamed.columns]
+        if missing and _has_names(X):
+            more = f" and {len(missing) - 8:,} more" if len(missing) > 8 else ""
+            raise InputError(f"missing columns: {', '.join(map(repr, missing[:8]))}{more}")
+        return X if missing else renamed[list(self.names)]
 
     def _convert(self, table: np.ndarray | pd.DataFrame) -> np.ndarray:
         if isinstance(table, np.ndarray) and not any(self.levels):
@@ -64,6 +77,11 @@ class Schema:
             row, position = np.argwhere(np.isinf(values))[0]
             raise InputError(f"column {self.names[position]!r} contains infinity, first in row {row + 1:,}")
         return values
+
+
+def _has_names(X: Any) -> bool:
+    """A DataFrame's default labels, 0, 1, ..., are only positions."""
+    return isinstance(X, pd.DataFrame) and list(X.columns) != list(range(X.shape[1]))
 
 
 def _as_table(X: Any) -> np.ndarray | pd.DataFrame:
@@ -100,7 +118,12 @@ def _as_text(value: object) -> str:
 def _levels(column: pd.Series) -> tuple[str, ...] | None:
     if column.dtype.kind in "biufmM":
         return None
-    distinct = column.dropna().unique()
+    try:
+        distinct = column.dropna().unique()
+    except TypeError as error:
+        raise CellTypeError(
+            f"column {column.name!r}: each argument must be a string or a number ({error})"
+        ) from error
     numbers = pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")
     if not isinstance(column.dtype, pd.CategoricalDtype) and not pd.isna(numbers).any():
         return None

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
@@ -82,7 +83,13 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
         """Accuracy."""
         from sklearn.metrics import accuracy_score
 
-        return accuracy_score(y, self.predict(X, backend), sample_weight=sample_weight)
+        predicted = self.predict(X, backend)
+        if predicted.dtype.kind in "OS":  # labels that scikit-learn can't always compare
+            y, predicted = (
+                pd.Index(self.classes_).get_indexer(list(each))
+                for each in (column_or_1d(np.asarray(y, dtype=object)), predicted)
+            )
+        return accuracy_score(y, predicted, sample_weight=sample_weight)
 
     def calibrate(self, X: Any, backend: BackendChoice = None) -> Self:
         """Refit the scales and biases for a noisy backend, on up to 32 rows of `X`. It needs no labels."""

@@ -33,11 +33,11 @@ def unscored(
     device.check_fits(design.circuit())
     counts = design.gate_counts()._replace(two_qubit_gates=counts_on(design, device).two_qubit_gates)
     if not request.allows(design.qubits or 1, counts):
-        size = f"{counts.two_qubit_gates} CNOTs and {counts.gates} gates"
-        raise InputError(f"{design.label} has {size}, which is past the limits given")
+        size = f"{design.qubits} qubits, {counts.two_qubit_gates} CNOTs and {counts.gates} gates"
+        raise InputError(f"{design.embedding} + {design.ansatz} needs {size}, which is past the limits given")
     if not is_trainable(design.circuit()):
         note(
-            f"The readout of {design.label} doesn't depend on both its weights and the data, so it can't learn."
+            f"The readout of {design.label} ignores its weights or the data, so only its scale and bias train."
         )
     circuits = protocol.circuits(len(data.classes))
     summary = CircuitSummary.of(

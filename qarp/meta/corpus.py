@@ -48,7 +48,7 @@ def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ..
             name = plain.relative_to(root).with_suffix("").as_posix()
             dropped = (facts["drop"],) if facts.get("drop") else drop
             load = partial(_load, path, facts.get("target") or target, dropped)
-            entries.append(Entry(name, facts.get("family") or plain.stem, load))
+            entries.append(Entry(name, facts.get("family") or name, load))
     if not entries:
         raise InputError(f"{folder} holds no tables ({', '.join(_TABLES)})")
     name, count = Counter(entry.name for entry in entries).most_common(1)[0]

@@ -6,7 +6,8 @@ import numpy as np
 
 from qarp.measures import selection
 from qarp.measures.glossary import GLOSSARY
-from qarp.meta.ranking import Experience, Ranker
+from qarp.meta.experience import Experience
+from qarp.meta.ranking import Ranker
 
 _SHOWN = 5
 _MEANINGS = (

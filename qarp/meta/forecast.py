@@ -13,8 +13,10 @@ from qarp.data.dataset import Dataset
 from qarp.data.splits import balanced_sample
 from qarp.meta import choice, space
 from qarp.meta.device import counts_on
+from qarp.meta.experience import SIZES, Experience, describe
 from qarp.meta.knowledge import Candidate, KnowledgeBase, open_knowledge
-from qarp.meta.ranking import SIZES, Experience, Ranker, describe
+from qarp.meta.level import shows_signal
+from qarp.meta.ranking import Ranker
 from qarp.meta.request import Request
 from qarp.meta.study import digest_of, measure_sets
 from qarp.support import limits
@@ -48,7 +50,7 @@ def _without(knowledge: KnowledgeBase, data: Dataset) -> KnowledgeBase:
 class Forecast:
     def __init__(self, data: Dataset, request: Request) -> None:
         knowledge, self._request, self._available = open_knowledge(request.kb), request, data.fitter.available
-        knowledge = _without(knowledge, data)
+        knowledge, data = _without(knowledge, data), data.without_copies
         if request.metric == "balanced_accuracy":
             # Balanced accuracy is plain accuracy on a balanced table, which the knowledge base knows about.
             data = data.take(balanced_sample(data.y, np.random.default_rng(request.seed)))
@@ -56,6 +58,7 @@ class Forecast:
         measured = measure_sets(data, sets, request.seed)
         facts = describe(len(data), self._available, len(data.classes), measured)
         self.measures = {name: value for name, value in facts.items() if name not in SIZES}
+        self.signal = shows_signal(self.measures, data.y)
         self._designs = space.designs([candidate.design for candidate in knowledge.candidates])
         candidates = [Candidate(design, space.plugin_fingerprint(design)) for design in self._designs]
         self.experience = Experience.of(knowledge, candidates, list(measured))

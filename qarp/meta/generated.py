@@ -1,4 +1,4 @@
-"""Generated datasets with curved boundaries, which real tables seldom have but researchers often try."""
+"""Generated datasets with curved boundaries or no signal, which published tables seldom have but users try."""
 
 import zlib
 from collections.abc import Callable
@@ -40,6 +40,7 @@ def _clusters(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 _SHAPES = {"rings": _rings, "spiral": _spiral, "parity": _parity, "waves": _waves, "clusters": _clusters}
 # Informative columns, columns of noise, and classes.
 _SIZES = ((2, 0, 2), (3, 5, 3), (6, 10, 2))
+_NOISE_SHARES = ((0.5, 0.5), (0.5, 0.3, 0.1, 0.1))
 
 
 def _draw(
@@ -52,12 +53,22 @@ def _draw(
     return Dataset.of(np.hstack([X + 0.08 * rng.normal(size=X.shape), rng.normal(size=(rows, spare))]), y)
 
 
+def _noise(rows: int, columns: int, shares: tuple[float, ...], seed: int) -> Dataset:
+    rng = np.random.default_rng(seed)
+    return Dataset.of(rng.normal(size=(rows, columns)), rng.choice(len(shares), rows, p=shares))
+
+
 def generated_entries() -> list[Entry]:
     entries = []
     for (family, shape), (informative, spare, classes), rows in product(_SHAPES.items(), _SIZES, (250, 1200)):
         name = f"{_PREFIX}{family}-{rows}x{informative + spare}"
         load = partial(_draw, shape, rows, informative, spare, classes, zlib.crc32(name.encode()))
         entries.append(Entry(name, _PREFIX + family, load))
+    for rows, columns, shares in product((100, 500, 2500), (4, 40), _NOISE_SHARES):
+        name = f"{_PREFIX}noise-{rows}x{columns}-{len(shares)}"
+        entries.append(
+            Entry(name, f"{_PREFIX}noise", partial(_noise, rows, columns, shares, zlib.crc32(name.encode())))
+        )
     return entries
 
 

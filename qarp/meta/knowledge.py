@@ -122,7 +122,7 @@ def _shipped() -> KnowledgeBase:
 
 
 def open_knowledge(choice: "KnowledgeBase | PathLike | None") -> KnowledgeBase:
-    """The one that is given, the one in a file, or for None the one that ships with qarp."""
-    if choice is None:
+    """The one that is given, the one in a file, or for None or "shipped" the one that ships with qarp."""
+    if choice in (None, "shipped"):
         return _shipped()
     return choice if isinstance(choice, KnowledgeBase) else KnowledgeBase.load(choice)

@@ -60,7 +60,7 @@ class NoiseTrial:
     ) -> None:
         rng = np.random.default_rng(seed)
         rows = None if rows is None else limits.whole_number("rows", rows, limits.ROWS, least=_FOLDS)
-        data = data.sample(max(_MOST_TRAINING_ROWS, rows or 0), rng)
+        data = data.without_copies.sample(max(_MOST_TRAINING_ROWS, rows or 0), rng)
         self.design = design.fitted_to(data.fitter.available)
         self._protocol, self._seed, self._asked = protocol, seed, design
         each = (rows or self._affordable_rows(len(data.classes))) // _FOLDS

@@ -1,112 +1,20 @@
 """Predicts each candidate's accuracy on a dataset from its measures."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from qarp import registry
-from qarp.meta.knowledge import Candidate, KnowledgeBase, Score
-from qarp.meta.learners import KernelRidge
-from qarp.support.errors import InputError, unknown
+from qarp.meta.experience import Experience
+from qarp.support.errors import InputError
 
 DEFAULT_LEARNER = "kernel"
-SIZES = ("rows", "columns", "classes")
 
 _COMPONENTS = 8
 # Gaps much beyond this only need to be known as large, so they are compressed.
 _GAP_SCALE = 0.02
-
-
-def describe(
-    rows: int, columns: int, classes: int, measures: Mapping[str, Mapping[str, float]]
-) -> dict[str, float]:
-    """A dataset's sizes and measures under one set of names. A name that is taken becomes `set.name`."""
-    facts: dict[str, float] = dict(zip(SIZES, (rows, columns, classes), strict=True))
-    for measure_set, values in sorted(measures.items(), key=lambda item: (item[0] != "default", item[0])):
-        facts |= {f"{measure_set}.{name}" if name in facts else name: value for name, value in values.items()}
-    return facts
-
-
-@dataclass(frozen=True)
-class Experience:
-    """A knowledge base as arrays with a row a dataset. NaN marks what it doesn't hold."""
-
-    datasets: np.ndarray
-    families: np.ndarray
-    fact_names: list[str]
-    facts: np.ndarray
-    candidates: list[Candidate]
-    scores: Score
-    baseline_names: list[str]
-    baselines: np.ndarray
-
-    @classmethod
-    def of(
-        cls, knowledge: KnowledgeBase, candidates: list[Candidate], measure_sets: Sequence[str]
-    ) -> "Experience":
-        records = [record for record in knowledge.records if record.scores]
-        if not records:
-            raise InputError("the knowledge base holds no scores")
-        facts = [
-            describe(r.rows, r.columns, r.classes, {name: r.measures.get(name, {}) for name in measure_sets})
-            for r in records
-        ]
-        names, families = np.array([(record.name, record.family) for record in records]).T
-        scores = KnowledgeBase(records).table(candidates)
-        return cls(
-            names,
-            families,
-            *_as_matrix(facts),
-            candidates,
-            scores,
-            *_as_matrix([r.baselines for r in records]),
-        )
-
-    def among(self, rows: np.ndarray) -> "Experience":
-        arrays = {name: getattr(self, name)[rows] for name in ("datasets", "families", "facts", "baselines")}
-        return replace(self, scores=Score(*(np.asarray(part)[rows] for part in self.scores)), **arrays)
-
-    def seeing(self, names: Sequence[str]) -> "Experience":
-        """With only these facts."""
-        for name in names:
-            if name not in self.fact_names:
-                raise unknown("measure", name, self.fact_names)
-        return replace(
-            self, fact_names=list(names), facts=self.facts[:, [self.fact_names.index(n) for n in names]]
-        )
-
-    @property
-    def accuracy(self) -> np.ndarray:
-        """Over all of a dataset's rows: the 70% that were cross-validated and the 30% that were held out."""
-        return 0.7 * np.asarray(self.scores.accuracy) + 0.3 * np.asarray(self.scores.test)
-
-    @property
-    def known(self) -> np.ndarray:
-        """Which candidates have scores on enough datasets to be predicted."""
-        return np.isfinite(self.accuracy).sum(axis=0) >= min(len(self.datasets), 5)
-
-    def percentiles(self, facts: np.ndarray) -> np.ndarray:
-        """Where each fact lies among the known datasets, from 0 to 1. One that is missing lies in the middle."""
-        new = facts[:, None, :]
-        below, above = (self.facts < new).sum(axis=1), (self.facts > new).sum(axis=1)
-        return 0.5 + (below - above) / (2 * np.isfinite(self.facts).sum(axis=0).clip(1))
-
-
-def _as_matrix(rows: list[dict[str, float]]) -> tuple[list[str], np.ndarray]:
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    return names, np.array([[row.get(name, np.nan) for name in names] for row in rows], dtype=float)
-
-
-class Level(NamedTuple):
-    """The predicted accuracy of a dataset's better circuits, its typical error, and the baselines' accuracy."""
-
-    accuracy: float
-    error: float | None
-    baselines: dict[str, float]
 
 
 class Ranker:
@@ -124,7 +32,7 @@ class Ranker:
         self._scored = np.isfinite(accuracy).any(axis=1)
         self._positions = experience.percentiles(experience.facts)[self._scored]
         accuracy = accuracy[self._scored]
-        self._levels = np.array([np.percentile(row[np.isfinite(row)], 80) for row in accuracy])
+        self._levels = experience.levels[self._scored]
         gaps = np.arcsinh((accuracy - self._levels[:, None]) / _GAP_SCALE)
         self._mean = np.nanmean(gaps, axis=0)
         self._gaps = np.nan_to_num(gaps - self._mean)
@@ -182,29 +90,3 @@ class Ranker:
             # A classifier names a winner; the other candidates fare as they did where that one won.
             return np.array([self._gaps[self._winners == winner].mean(axis=0) for winner in answers[0]])
         return (answers.T @ self._directions).clip(self._gaps.min(axis=0), self._gaps.max(axis=0))
-
-    def level(self, facts: np.ndarray) -> Level:
-        """The level of one dataset."""
-        known, new = self._with_errors(self.experience.facts[self._scored]), self._with_errors(facts[None, :])
-
-        def predict(target: np.ndarray) -> tuple[float, float]:
-            held = np.isfinite(target)
-            model = KernelRidge(curvature=1.0).fit(known[held], target[held])
-            return float(model.predict(new).clip(0, 1)[0]), model.error_
-
-        baselines = zip(
-            self.experience.baseline_names, self.experience.baselines[self._scored].T, strict=True
-        )
-        accuracy, error = predict(self._levels)
-        return Level(
-            accuracy,
-            error if len(known) > 2 else None,
-            {name: predict(column)[0] for name, column in baselines},
-        )
-
-    def _with_errors(self, facts: np.ndarray) -> np.ndarray:
-        """Percentiles, plus the measures from 0 to 1 as they are, since several of them are error rates."""
-        known = self.experience.facts
-        rates = ~((known < 0) | (known > 1)).any(axis=0)
-        raw = np.where(np.isfinite(facts), facts, np.nanmedian(known, axis=0))[:, rates]
-        return np.hstack([self.experience.percentiles(facts), raw.clip(0, 1)])

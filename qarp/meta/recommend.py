@@ -13,10 +13,10 @@ from qarp.circuits.summary import CircuitSummary
 from qarp.data.dataset import Dataset
 from qarp.meta import choice, explanation
 from qarp.meta.assessment import input_names, measured_evidence
-from qarp.meta.baselines import MAJORITY
 from qarp.meta.device import routed
 from qarp.meta.forecast import Forecast, Prospect, costs_of
 from qarp.meta.knowledge import KnowledgeBase
+from qarp.meta.level import predict_level
 from qarp.meta.race import Race
 from qarp.meta.request import Request
 from qarp.meta.result import Recommendation
@@ -130,26 +130,26 @@ def _predict(
     request: Request,
     device: Backend,
 ) -> tuple[Prospect, dict[str, Any]]:
-    gaps, costs = np.array([prospect.gap for prospect in listed]), costs_of(listed)
-    level = forecast.ranker.level(forecast.facts)
+    gaps, costs = np.array([prospect.gap for prospect in listed]) * forecast.signal, costs_of(listed)
     majority = float(np.bincount(data.y, row_weights(data.y, request.metric)).max())
+    level = predict_level(forecast.ranker.experience, forecast.facts, majority, forecast.signal)
     summaries = [
         CircuitSummary.of(
             prospect.design,
             prospect.design.gate_counts(),
             circuits=Protocol().circuits(len(data.classes)),
-            accuracy=float(np.clip(max(level.accuracy, majority) + prospect.gap, 0, 1)),
+            accuracy=float(np.clip(level.accuracy + gap, 0, 1)),
             accuracy_error=level.error,
             accuracy_source="prediction",
             metric=request.metric,
         )
-        for prospect in listed
+        for prospect, gap in zip(listed, gaps, strict=True)
     ]
     summaries = [routed(summary, device) for summary in summaries]
     winner = choice.cheapest_good_enough(gaps, costs)
     return listed[winner], _standings(summaries, gaps, costs, winner) | {
-        "baselines": {name: max(value, majority) for name, value in level.baselines.items()}
-        | {MAJORITY: majority},
+        "baselines": level.baselines,
+        "beats_majority": None if forecast.signal else False,
         "not_considered": sorted({name for prospect in unknown for name in _plugin_parts(prospect.design)}),
         "noise_ignored": not device.exact,
     }

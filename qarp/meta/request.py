@@ -31,6 +31,8 @@ class Request:
     def __post_init__(self) -> None:
         if self.metric not in METRICS:
             raise unknown("metric", self.metric, METRICS)
+        if isinstance(self.use_measures, str):
+            object.__setattr__(self, "use_measures", [self.use_measures])
         for name, least in zip(_LIMITS, (1, 0, 1), strict=True):
             if getattr(self, name) is not None:
                 limits.whole_number(name, getattr(self, name), 2**31, least)

@@ -30,7 +30,7 @@ class Recommendation(Showable):
     baselines, baseline_errors : each classical model's accuracy on the same folds, and its standard error.
     verified : whether circuits were trained. If not, all accuracies are predictions.
     beats_majority : whether the circuit is clearly better than always naming the largest class; None if
-        nothing was trained.
+        nothing was trained, unless the measures find no signal at all.
     inputs : the columns that the circuit is fed, in order.
     measures : the table's measures. `known_measures` has each one's values on the known datasets.
     influences, neighbours : why this circuit.
@@ -73,10 +73,14 @@ class Recommendation(Showable):
     def warnings(self) -> list[str]:
         """What the user should know before relying on the circuit."""
         remarks = []
-        if self.beats_majority is False:
-            hint = " If the rare classes matter, use the metric balanced_accuracy." * (
-                self.best.metric == "accuracy"
+        if self.beats_majority is False and not self.verified:
+            remarks.append(
+                "The measures find no signal, so expect the majority class's score. A race would tell."
             )
+        elif self.beats_majority is False:
+            counts = np.ones(1) if self.confusion is None else self.confusion.sum(axis=1)
+            uneven = self.best.metric == "accuracy" and counts.max() > 1.5 * counts.min()
+            hint = " If the rare classes matter, use the metric balanced_accuracy." * bool(uneven)
             remarks.append(f"No circuit is clearly better than always predicting the majority class.{hint}")
         if self.not_considered:
             names = ", ".join(self.not_considered)

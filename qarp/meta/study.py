@@ -69,7 +69,7 @@ class Study:
         training = final.parts[0][0]
         measures = {
             name: {key: float(f"{value:.6g}") for key, value in values.items()}
-            for name, values in measure_sets(training, self.measures, seed).items()
+            for name, values in measure_sets(training.without_copies, self.measures, seed).items()
         }
         baselines = record.baselines or {name: _mean(hits) for name, hits in baseline_hits(final).items()}
         designs = fit_designs([candidate.design for candidate in self.candidates], training.fitter.available)

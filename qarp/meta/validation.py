@@ -49,7 +49,7 @@ class Validation:
     def by_folds(cls, data: Dataset, protocol: Protocol, seed: int, count: int | None = None) -> "Validation":
         """Stratified cross-validation, on a sample where the table is large."""
         rng = np.random.default_rng(seed)
-        data = data.sample(MOST_ROWS, rng)
+        data = data.without_copies.sample(MOST_ROWS, rng)
         return cls(data, folds(data.y, count or (5 if len(data) <= 1500 else 3), rng), protocol, seed)
 
     @cached_property

@@ -9,7 +9,7 @@ from qarp.backends.native import NativeBackend
 from qarp.circuits.design import Design
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
-from qarp.support.errors import unknown
+from qarp.support.errors import InputError, unknown
 from qarp.training.model import Model
 from qarp.training.objective import BIAS, SCALE
 from qarp.training.protocols import Protocol
@@ -18,6 +18,7 @@ from qarp.training.trainer import Head, Trainer, weights_of
 ON_DEVICE = ("calibrate", "finetune", "train")
 CALIBRATION_ROWS = 32
 _FINETUNE_STEPS, _FINETUNE_RATE = 20, 0.01
+_DIVERGED = 1e12
 # More rows than a run draws would only cost memory.
 _MOST_TRAINING_NUMBERS = 8_000_000
 
@@ -39,6 +40,8 @@ def train(
     )
     with backend.reserve(trainer.workloads(run)):
         trainer.descend(run)
+    if not (np.isfinite(run.losses).all() and np.abs(run.parameters).max() < _DIVERGED):
+        raise InputError("training diverged; lower learning_rate or weight_decay")
     return Model(design, features, circuit, weights_of(run), Head.of(run), run.losses)
 
 

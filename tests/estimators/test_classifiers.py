@@ -66,9 +66,29 @@ def test_text_gaps_and_a_class_of_one_row_are_handled():
     assert clf.score(table[100:][["size", "colour"]], labels[100:]) == 1
 
 
+@pytest.mark.parametrize("names", [list(range(13)), [*"abc", *range(10)], list(range(20, 7, -1))])
+def test_columns_are_matched_by_names_of_any_type(names):
+    table = X.set_axis(names, axis=1)
+    clf = qarp.CircuitClassifier(layers=1).fit(table, Y)
+    np.testing.assert_array_equal(clf.predict_proba(table.iloc[:, ::-1]), clf.predict_proba(table.to_numpy()))
+
+
+@pytest.mark.parametrize("labels", [[1, "1", "a"], [b"x", b"y", b"z"]])
+def test_odd_labels_are_kept_apart_and_scored(labels):
+    given = [labels[i] for i in Y]
+    clf = qarp.CircuitClassifier().fit(X, given)
+    assert set(clf.predict(X)) == set(labels) and clf.score(X, given) > 0.95
+
+
+def test_a_gap_among_text_labels_is_no_class():
+    with pytest.raises(qarp.InputError, match="missing"):
+        qarp.CircuitClassifier().fit(X, [["a", "b", np.nan][i] for i in Y])
+
+
 def test_the_automatic_classifier_trains_what_is_recommended():
     clf = qarp.AutoCircuitClassifier(max_gates=30, random_state=3).fit(X, Y)
     assert clf.circuit_ == qarp.recommend(X, Y, max_gates=30, random_state=3).best
+    assert dict(clf.circuit_) == clf.circuit_.to_dict() and "gates" in clf.circuit_
     assert clf.fitted_.model.circuit.elementary.counts.gates == clf.circuit_.gates <= 30
 
 
@@ -81,6 +101,7 @@ def test_the_automatic_classifier_trains_what_is_recommended():
         ({"ansatz": "circular", "qubits": 1}, "at least 2 qubits"),
         ({"protocol": "paper", "embedding": "angle"}, "amplitude"),
         ({"learning_rate": -1}, "learning_rate"),
+        ({"learning_rate": 1e300}, "diverged"),
         ({"backend": "nowhere"}, "nowhere"),
     ],
 )

@@ -72,6 +72,8 @@ def command(
     device, request = get_backend(backend, seed), Request.among(choices | {"seed": seed})
     training = Protocol(protocol, request.metric)
     named = protocol == "paper" or any(choices[field.name] is not None for field in fields(Design))
+    if named and (request.kb or request.meta_learner):
+        raise click.UsageError("--kb and --meta-learner choose a circuit, so they don't go with a named one")
     design = training.design(choices)
     table = load(data, target, drop, seed, as_json)
     dataset = Dataset.of(table.X, table.y)
@@ -90,5 +92,6 @@ def command(
     if as_json:
         terminal.emit_json({"dataset": table.summary(), "circuit": summary.to_dict(), "model": str(output)})
     else:
-        show_circuits([summary], f"Trained on all rows; accuracy is by {summary.accuracy_source}")
+        scored = "not scored" if summary.accuracy is None else f"scored by {summary.accuracy_source}"
+        show_circuits([summary], f"Trained on all rows, and {scored}")
         terminal.say(f"Saved to {output}")

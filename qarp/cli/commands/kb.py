@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from qarp.cli import circuit_options, options, terminal
-from qarp.support.words import with_error
+from qarp.support.words import counted, with_error
 
 
 @click.group("kb")
@@ -62,7 +62,9 @@ def build(
         progress = {name: getattr(done, name) for name in ("computed", "reused", "skipped", "new_scores")}
         terminal.emit_json({"knowledge_base": str(output)} | sizes | progress)
         return
-    terminal.say(f"{output} holds {sizes['datasets']} datasets and {sizes['candidates']} candidates.")
+    terminal.say(
+        f"{output} holds {counted(sizes['datasets'], 'dataset')} and {sizes['candidates']} candidates."
+    )
     terminal.say(f"Computed {len(done.computed)}, reused {len(done.reused)} and skipped {len(done.skipped)}.")
 
 
@@ -98,7 +100,7 @@ def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: 
         return
     rows = [
         (
-            line.method,
+            line.method.replace("_", " "),
             with_error(line.accuracy, line.accuracy_error, 4),
             with_error(line.lead_over_svm, line.lead_error, 4),
             with_error(line.two_qubit_gates, line.two_qubit_gates_error, 1),
@@ -106,7 +108,8 @@ def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: 
         )
         for line in board.lines
     ]
-    title = f"Test accuracy on {board.datasets} datasets in {board.families} families, with standard errors"
+    tables = f"{counted(board.datasets, 'dataset')} in {counted(board.families, 'family', 'families')}"
+    title = f"Test accuracy on {tables}, with standard errors"
     terminal.table(["method", "accuracy", "lead over the RBF SVM", "CNOTs", "gates"], rows, title)
     if board.checks:
         terminal.table(

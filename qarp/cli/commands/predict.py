@@ -5,6 +5,7 @@ import click
 from qarp.cli import options, terminal
 from qarp.cli.dry_run import stopping_if
 from qarp.support.progress import log
+from qarp.support.words import counted
 
 
 @click.command("predict")
@@ -44,7 +45,10 @@ def command(
     options.refuse_overwriting(output, model, data)
     fitted, device = read_model(model), get_backend(backend, seed)
     rows = load_rows(data, fitted.schema, target=fitted.target or target, layout=fitted.layout, seed=seed)
-    log.info("%s", f"Predicting {len(rows):,} rows from {rows.shape[1]:,} columns on {device.name}.")
+    log.info(
+        "%s",
+        f"Predicting {counted(len(rows), 'row')} from {counted(rows.shape[1], 'column')} on {device.name}.",
+    )
     with stopping_if(dry_run, device, as_json):
         scores = fitted.scores(fitted.schema.values(rows), device)
     labels = fitted.labels(scores)

@@ -5,6 +5,7 @@ import click
 from qarp.cli import circuit_options, options, terminal
 from qarp.cli.circuit_tables import show_circuits
 from qarp.cli.loading import load
+from qarp.support.words import counted
 
 
 def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[int]:
@@ -59,6 +60,6 @@ def command(
             {"dataset": table.summary(), "results": [circuit.to_dict() for circuit in results]}
         )
         return
-    show_circuits(results, f"{len(results)} circuits, scored by {results[0].accuracy_source}")
+    show_circuits(results, f"{counted(len(results), 'circuit')}, scored by {results[0].accuracy_source}")
     if len(results) > 1:
         terminal.say("The highest of many scores is optimistic. `qarp recommend` gives a fair estimate.")
