@@ -12,11 +12,11 @@ from corpus import Case, cases
 
 from qarp.backends.native import NativeBackend
 from qarp.backends.profiles import get_backend
-from qarp.meta.device import counts_on
 from qarp.meta.evaluation.scoreboard import mean_over
-from qarp.meta.forecast import Forecast
+from qarp.meta.prediction.forecast import Forecast
 from qarp.meta.recommend import recommend_for
 from qarp.meta.request import Request
+from qarp.meta.scoring.device import counts_on
 from qarp.training.fitting import fit
 from qarp.training.protocols import Protocol
 

@@ -15,7 +15,7 @@ from corpus import cases
 from qarp.backends.native import NativeBackend
 from qarp.meta.recommend import recommend_for
 from qarp.meta.request import Request
-from qarp.meta.sweep import sweep_dataset
+from qarp.meta.scoring.sweep import sweep_dataset
 from qarp.training.protocols import Protocol
 
 TARGET, TABLES = 10, 20

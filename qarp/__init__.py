@@ -23,10 +23,10 @@ _HOMES = {
     "load": "qarp.estimators.classifier",
     "load_table": "qarp.data.table",
     "measure": "qarp.measures.profile",
-    "noise": "qarp.meta.noise",
+    "noise": "qarp.meta.scoring.noise",
     "recommend": "qarp.meta.recommend",
     "reproduce": "qarp.paper.reproduce",
-    "sweep": "qarp.meta.sweep",
+    "sweep": "qarp.meta.scoring.sweep",
 }
 __all__ = list(_HOMES)
 

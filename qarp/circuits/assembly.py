@@ -7,13 +7,13 @@ from typing import Any
 
 from qarp import registry
 from qarp.circuits.gates import NONE, Formula, Gate, Term
-from qarp.circuits.opaque import OpaqueCircuit, Part
-from qarp.circuits.operators import UnusableError
 from qarp.circuits.program import Circuit, Program
-from qarp.circuits.source import described
-from qarp.circuits.symbols import UntraceableError
-from qarp.circuits.tracing import Block, trace
-from qarp.circuits.untraced import UntracedBlock
+from qarp.circuits.tracing.opaque import OpaqueCircuit, Part
+from qarp.circuits.tracing.operators import UnusableError
+from qarp.circuits.tracing.source import described
+from qarp.circuits.tracing.symbols import UntraceableError
+from qarp.circuits.tracing.tracer import Block, trace
+from qarp.circuits.tracing.untraced import UntracedBlock
 from qarp.hookspecs import Ansatz, Embedding
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown

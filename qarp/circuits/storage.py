@@ -5,7 +5,7 @@ from typing import Any
 
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
 from qarp.circuits.program import Program
-from qarp.circuits.symbols import BINARY, UNARY
+from qarp.circuits.tracing.symbols import BINARY, UNARY
 from qarp.support import limits
 from qarp.support.documents import expect
 

@@ -10,11 +10,11 @@ from qarp.backends.reach import is_trainable
 from qarp.circuits.design import Design
 from qarp.circuits.summary import CircuitSummary
 from qarp.data.dataset import Dataset
-from qarp.meta.baselines import baseline_hits
-from qarp.meta.device import counts_on, routed, summarise
 from qarp.meta.request import Request
 from qarp.meta.result import Recommendation
-from qarp.meta.validation import Trial, Validation
+from qarp.meta.scoring.baselines import baseline_hits
+from qarp.meta.scoring.device import counts_on, routed, summarise
+from qarp.meta.scoring.validation import Trial, Validation
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.training.fitting import fit_features

@@ -7,9 +7,9 @@ import numpy as np
 from qarp.backends.base import Backend
 from qarp.circuits.summary import CircuitSummary
 from qarp.meta import choice
-from qarp.meta.device import summarise
-from qarp.meta.forecast import Prospect, costs_of
-from qarp.meta.validation import Trial, Validation
+from qarp.meta.prediction.forecast import Prospect, costs_of
+from qarp.meta.scoring.device import summarise
+from qarp.meta.scoring.validation import Trial, Validation
 from qarp.support.progress import track
 
 

@@ -11,16 +11,17 @@ from qarp.backends.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.circuits.summary import CircuitSummary
 from qarp.data.dataset import Dataset
-from qarp.meta import choice, explanation
+from qarp.meta import choice
 from qarp.meta.assessment import input_names, measured_evidence
-from qarp.meta.device import routed
-from qarp.meta.forecast import Forecast, Prospect, costs_of
-from qarp.meta.knowledge import KnowledgeBase
-from qarp.meta.level import predict_level
+from qarp.meta.knowledge.store import KnowledgeBase
+from qarp.meta.prediction import explanation
+from qarp.meta.prediction.forecast import Forecast, Prospect, costs_of
+from qarp.meta.prediction.level import predict_level
 from qarp.meta.race import Race
 from qarp.meta.request import Request
 from qarp.meta.result import Recommendation
-from qarp.meta.validation import Validation
+from qarp.meta.scoring.device import routed
+from qarp.meta.scoring.validation import Validation
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
 from qarp.support.threads import one_blas_thread

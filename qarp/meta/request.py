@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from qarp.circuits.elementary import GateCounts
-from qarp.meta.knowledge import KnowledgeBase
+from qarp.meta.knowledge.store import KnowledgeBase
 from qarp.support import limits
 from qarp.support.documents import PathLike
 from qarp.support.errors import unknown

@@ -7,7 +7,7 @@ import numpy as np
 
 from qarp.circuits.drawing import draw
 from qarp.circuits.summary import CircuitSummary, as_table
-from qarp.meta.explanation import Influence, Neighbour
+from qarp.meta.prediction.explanation import Influence, Neighbour
 from qarp.support.showing import Showable
 
 if TYPE_CHECKING:

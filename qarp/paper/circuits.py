@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from qarp.meta.sweep import sweep
+from qarp.meta.scoring.sweep import sweep
 from qarp.paper.datasets import PaperDataset
 from qarp.paper.published import ANSATZE, DEPTHS
 from qarp.paper.targets import Accuracies, Layers

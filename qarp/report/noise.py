@@ -1,6 +1,6 @@
 """The page of a noise study."""
 
-from qarp.meta.noise import NoiseStudy
+from qarp.meta.scoring.noise import NoiseStudy
 from qarp.report.charts.noise import charts_of, grouped
 from qarp.report.page import Page
 

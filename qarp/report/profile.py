@@ -3,7 +3,7 @@
 import numpy as np
 
 from qarp.measures.profile import Profile
-from qarp.meta.knowledge import open_knowledge
+from qarp.meta.knowledge.store import open_knowledge
 from qarp.report.charts.complexity import complexity, standings
 from qarp.report.page import Page
 

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from qarp.circuits.drawing import columns_of
-from qarp.meta.baselines import MAJORITY
 from qarp.meta.result import Recommendation
+from qarp.meta.scoring.baselines import MAJORITY
 from qarp.report.canvas import WIDTH
 from qarp.report.charts import accuracy, training
 from qarp.report.charts.complexity import complexity, standings

@@ -11,8 +11,8 @@ from qarp.backends.native import NativeBackend
 from qarp.backends.reach import reachable_weights
 from qarp.circuits.assembly import block_of, part_of
 from qarp.circuits.design import Design
-from qarp.circuits.opaque import OpaqueCircuit, Part
 from qarp.circuits.program import Circuit, Program
+from qarp.circuits.tracing.opaque import OpaqueCircuit, Part
 from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.testing.descriptors import descriptors

@@ -6,8 +6,8 @@ import numpy as np
 
 from qarp import registry
 from qarp.circuits.assembly import part_of
-from qarp.circuits.opaque import Part
 from qarp.circuits.program import Program
+from qarp.circuits.tracing.opaque import Part
 
 _BINS = 75
 _STATES, _UNTRACED_STATES = 2000, 300

@@ -8,7 +8,7 @@ from qarp.backends.native import NativeBackend
 from qarp.backends.pennylane import PennyLaneBackend, devices
 from qarp.backends.spending import DryRun, dry_run
 from qarp.circuits.assembly import assemble
-from qarp.circuits.opaque import OpaqueCircuit
+from qarp.circuits.tracing.opaque import OpaqueCircuit
 
 PROGRAM = ("angle", "c2", 1, 2, 2)
 

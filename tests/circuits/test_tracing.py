@@ -18,7 +18,7 @@ from qarp import registry
 from qarp.backends.native import NativeBackend
 from qarp.circuits.assembly import assemble, block_of
 from qarp.circuits.program import Program
-from qarp.circuits.tracing import trace
+from qarp.circuits.tracing.tracer import trace
 from qarp.testing.reference import pennylane_expectations
 
 QUBITS = 3

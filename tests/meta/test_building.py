@@ -10,8 +10,8 @@ import pytest
 
 import qarp
 from qarp.circuits.design import Design
-from qarp.meta.building import build_knowledge
-from qarp.meta.knowledge import Candidate, KnowledgeBase, Score
+from qarp.meta.knowledge.building import build_knowledge
+from qarp.meta.knowledge.store import Candidate, KnowledgeBase, Score
 
 DESIGNS = [
     Design("reupload", "rx", 1, 1, 4),
@@ -21,7 +21,7 @@ DESIGNS = [
 BUILD = f"""
 import sys
 from qarp.circuits.design import Design
-from qarp.meta.building import build_knowledge
+from qarp.meta.knowledge.building import build_knowledge
 build_knowledge(sys.argv[1], sys.argv[2], designs={DESIGNS!r}, scheduler=sys.argv[3] or None)
 """
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from qarp.circuits.design import Design
-from qarp.meta.building import build_knowledge
 from qarp.meta.evaluation import live, replay
 from qarp.meta.evaluation.scoreboard import mean_over
-from qarp.meta.knowledge import Candidate, KnowledgeBase, Record, Score, open_knowledge
+from qarp.meta.knowledge.building import build_knowledge
+from qarp.meta.knowledge.store import Candidate, KnowledgeBase, Record, Score, open_knowledge
 
 FIRST, SECOND = (Candidate(Design("angle", ansatz, 1, 2)) for ansatz in ("c2", "c3"))
 

@@ -11,7 +11,7 @@ import qarp
 from qarp.backends.reach import is_trainable
 from qarp.data.dataset import Dataset
 from qarp.meta import choice
-from qarp.meta.validation import Validation
+from qarp.meta.scoring.validation import Validation
 from qarp.training.protocols import Protocol
 from qarp.training.trainer import Trainer
 

@@ -42,8 +42,8 @@ def build(
 
     Only what is missing is computed, so the same command resumes a stopped build and adds new plugins.
     """
-    from qarp.meta.building import build_knowledge
-    from qarp.meta.knowledge import SHIPPED
+    from qarp.meta.knowledge.building import build_knowledge
+    from qarp.meta.knowledge.store import SHIPPED
 
     base = SHIPPED if kb == "shipped" else kb
     done = build_knowledge(
@@ -87,7 +87,7 @@ def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: 
     measures time, the bias of the reported accuracy, and what is claimed for shuffled labels.
     """
     from qarp.meta.evaluation import live, replay
-    from qarp.meta.knowledge import open_knowledge
+    from qarp.meta.knowledge.store import open_knowledge
 
     knowledge = open_knowledge(kb)
     board = (

@@ -44,7 +44,7 @@ def command(
     from qarp.circuits.summary import as_table
     from qarp.data.dataset import Dataset
     from qarp.data.writing import write_table
-    from qarp.meta.sweep import sweep_dataset
+    from qarp.meta.scoring.sweep import sweep_dataset
     from qarp.training.protocols import Protocol
 
     options.refuse_overwriting(output, data)

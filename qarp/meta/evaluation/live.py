@@ -11,15 +11,15 @@ import numpy as np
 from qarp.backends.native import NativeBackend
 from qarp.circuits.design import Design
 from qarp.data.dataset import Dataset
-from qarp.meta.baselines import baseline_hits
-from qarp.meta.corpus import list_tables
 from qarp.meta.evaluation.scoreboard import Scoreboard, mean_over
-from qarp.meta.forecast import Forecast
-from qarp.meta.knowledge import KnowledgeBase
+from qarp.meta.knowledge.corpus import list_tables
+from qarp.meta.knowledge.store import KnowledgeBase
+from qarp.meta.knowledge.study import split_for_study
+from qarp.meta.prediction.forecast import Forecast
 from qarp.meta.recommend import recommend_for
 from qarp.meta.request import Request
-from qarp.meta.study import split_for_study
-from qarp.meta.validation import Validation
+from qarp.meta.scoring.baselines import baseline_hits
+from qarp.meta.scoring.validation import Validation
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.progress import track

@@ -8,10 +8,10 @@ import numpy as np
 from qarp.circuits.elementary import GateCounts
 from qarp.meta import choice
 from qarp.meta.evaluation.scoreboard import Scoreboard
-from qarp.meta.experience import SIZES, Experience
-from qarp.meta.generated import is_generated
-from qarp.meta.knowledge import KnowledgeBase
-from qarp.meta.ranking import DEFAULT_LEARNER, Ranker
+from qarp.meta.knowledge.generated import is_generated
+from qarp.meta.knowledge.store import KnowledgeBase
+from qarp.meta.prediction.experience import SIZES, Experience
+from qarp.meta.prediction.ranking import DEFAULT_LEARNER, Ranker
 from qarp.support.errors import InputError
 from qarp.support.progress import track
 from qarp.support.threads import one_blas_thread

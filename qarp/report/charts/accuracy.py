@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
 from qarp.circuits.elementary import GateCounts
-from qarp.meta.baselines import MAJORITY
 from qarp.meta.result import Recommendation
+from qarp.meta.scoring.baselines import MAJORITY
 from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart, lettering
 from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
 from qarp.report.text import in_words

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from qarp.meta.noise import MITIGATIONS, NoiseStudy
+from qarp.meta.scoring.noise import MITIGATIONS, NoiseStudy
 from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart
 from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
 from qarp.report.text import in_words, shortened

@@ -11,10 +11,10 @@ from qarp.data.dataset import Dataset
 from qarp.data.splits import Split, holdout
 from qarp.measures.profile import profile
 from qarp.measures.sets import DEFAULT
-from qarp.meta.baselines import baseline_hits
-from qarp.meta.knowledge import Candidate, Record, Score
+from qarp.meta.knowledge.store import Candidate, Record, Score
+from qarp.meta.scoring.baselines import baseline_hits
+from qarp.meta.scoring.validation import MOST_ROWS, Validation
 from qarp.meta.space import fit_designs
-from qarp.meta.validation import MOST_ROWS, Validation
 from qarp.support.errors import InputError
 from qarp.support.threads import one_blas_thread
 from qarp.training.protocols import Protocol

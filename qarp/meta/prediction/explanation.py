@@ -6,8 +6,8 @@ import numpy as np
 
 from qarp.measures import selection
 from qarp.measures.glossary import GLOSSARY
-from qarp.meta.experience import Experience
-from qarp.meta.ranking import Ranker
+from qarp.meta.prediction.experience import Experience
+from qarp.meta.prediction.ranking import Ranker
 
 _SHOWN = 5
 _MEANINGS = (

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term, rotation
-from qarp.circuits.operators import LOADS, WITHOUT_EFFECT, UnusableError, decomposition
 from qarp.circuits.program import Program
-from qarp.circuits.symbols import Recorder
+from qarp.circuits.tracing.operators import LOADS, WITHOUT_EFFECT, UnusableError, decomposition
+from qarp.circuits.tracing.symbols import Recorder
 
 # Equal up to a global phase, which no measurement sees.
 _AS_ROTATION = {

@@ -10,10 +10,10 @@ from filelock import FileLock, Timeout
 from qarp import registry
 from qarp.circuits.design import Design
 from qarp.meta import space
-from qarp.meta.corpus import Entry, list_tables
-from qarp.meta.generated import generated_entries
-from qarp.meta.knowledge import Candidate, KnowledgeBase, Record
-from qarp.meta.study import Study, digest_of, split_for_study
+from qarp.meta.knowledge.corpus import Entry, list_tables
+from qarp.meta.knowledge.generated import generated_entries
+from qarp.meta.knowledge.store import Candidate, KnowledgeBase, Record
+from qarp.meta.knowledge.study import Study, digest_of, split_for_study
 from qarp.support.documents import PathLike
 from qarp.support.errors import BackendError, InputError, require
 from qarp.support.progress import Advance, note, track

@@ -12,13 +12,13 @@ from qarp.circuits.elementary import GateCounts
 from qarp.data.dataset import Dataset
 from qarp.data.splits import balanced_sample
 from qarp.meta import choice, space
-from qarp.meta.device import counts_on
-from qarp.meta.experience import SIZES, Experience, describe
-from qarp.meta.knowledge import Candidate, KnowledgeBase, open_knowledge
-from qarp.meta.level import shows_signal
-from qarp.meta.ranking import Ranker
+from qarp.meta.knowledge.store import Candidate, KnowledgeBase, open_knowledge
+from qarp.meta.knowledge.study import digest_of, measure_sets
+from qarp.meta.prediction.experience import SIZES, Experience, describe
+from qarp.meta.prediction.level import shows_signal
+from qarp.meta.prediction.ranking import Ranker
 from qarp.meta.request import Request
-from qarp.meta.study import digest_of, measure_sets
+from qarp.meta.scoring.device import counts_on
 from qarp.support import limits
 from qarp.support.errors import InputError
 

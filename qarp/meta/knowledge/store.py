@@ -16,7 +16,7 @@ from qarp.support import limits
 from qarp.support.documents import PathLike, expect, reading_document, write_document
 
 VERSION = 1
-SHIPPED = Path(__file__).with_name("knowledge.json")
+SHIPPED = Path(__file__).with_name("shipped.json")
 
 
 class Candidate(NamedTuple):

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from qarp.circuits.elementary import Elementary, Step
-from qarp.circuits.operators import as_numbers, flat_data, structure
 from qarp.circuits.program import Circuit, Program
-from qarp.circuits.stacking import MOST_QUBITS, RowGates, stacked
-from qarp.circuits.untraced import UntracedBlock
+from qarp.circuits.tracing.operators import as_numbers, flat_data, structure
+from qarp.circuits.tracing.stacking import MOST_QUBITS, RowGates, stacked
+from qarp.circuits.tracing.untraced import UntracedBlock
 from qarp.support.errors import InputError, QarpError
 
 Part = Program | UntracedBlock

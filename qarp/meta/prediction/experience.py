@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qarp.meta.knowledge import Candidate, KnowledgeBase, Score
+from qarp.meta.knowledge.store import Candidate, KnowledgeBase, Score
 from qarp.support.errors import InputError, unknown
 
 SIZES = ("rows", "columns", "classes")

@@ -9,7 +9,7 @@ from qarp.backends.native import NativeBackend
 from qarp.circuits.design import Design
 from qarp.circuits.elementary import GateCounts
 from qarp.circuits.summary import CircuitSummary
-from qarp.meta.validation import Trial, Validation
+from qarp.meta.scoring.validation import Trial, Validation
 from qarp.training.fitting import calibrate
 
 _CIRCUITS_PER_CANDIDATE = 3000

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from qarp.data.dataset import Dataset
-from qarp.meta.corpus import Entry
+from qarp.meta.knowledge.corpus import Entry
 
 _PREFIX = "generated/"
 

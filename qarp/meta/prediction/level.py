@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qarp.measures.profile import MOST_ROWS
-from qarp.meta.baselines import MAJORITY
-from qarp.meta.experience import Experience
-from qarp.meta.learners import KernelRidge
+from qarp.meta.prediction.experience import Experience
+from qarp.meta.prediction.learners import KernelRidge
+from qarp.meta.scoring.baselines import MAJORITY
 
 _LEAST_EXPLAINED = 0.005
 # In binomial standard errors, which are too small here, as neighbours often vote for each other.

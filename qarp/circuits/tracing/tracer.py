@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarp.circuits.frontend import noting_calls
-from qarp.circuits.lowering import Lowering
-from qarp.circuits.operators import LOADS, check_norm, record
 from qarp.circuits.program import Program
-from qarp.circuits.symbols import Recorder, Symbol, UntraceableError
+from qarp.circuits.tracing.lowering import Lowering
+from qarp.circuits.tracing.operators import LOADS, check_norm, record
+from qarp.circuits.tracing.symbols import Recorder, Symbol, UntraceableError
 from qarp.support.errors import InputError
 
 Layout = list[tuple[str, tuple[int, ...]]]

@@ -11,8 +11,16 @@ import numpy as np
 
 from qarp.circuits.elementary import Elementary, Step
 from qarp.circuits.gates import SIGNATURES
-from qarp.circuits.operators import UnusableError, as_numbers, flat_data, plain, rebound, record, structure
-from qarp.circuits.tracing import Block, Layout, lower_numbers
+from qarp.circuits.tracing.operators import (
+    UnusableError,
+    as_numbers,
+    flat_data,
+    plain,
+    rebound,
+    record,
+    structure,
+)
+from qarp.circuits.tracing.tracer import Block, Layout, lower_numbers
 from qarp.support.errors import InputError
 
 # Near the cube root of the machine epsilon, where a central difference is right to about ten digits.
@@ -67,7 +75,7 @@ class UntracedBlock:
         return self._by_differences(row, weights)
 
     def _through_torch(self, row: np.ndarray, weights: Any) -> list[Any]:
-        from qarp.circuits.tracked import tracked, untracked
+        from qarp.circuits.tracing.tracked import tracked, untracked
 
         operators = self._run(row, tracked(weights))
         return [rebound(each, [untracked(value) for value in each.data]) for each in operators]

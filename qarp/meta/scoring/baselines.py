@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 
 from qarp.data.dataset import Dataset
-from qarp.meta.validation import Validation
+from qarp.meta.scoring.validation import Validation
 from qarp.support.progress import track
 from qarp.support.threads import thread_map
 

@@ -3,7 +3,7 @@
 from itertools import combinations, pairwise
 from typing import Any
 
-from qarp.circuits.symbols import Symbol
+from qarp.circuits.tracing.symbols import Symbol
 
 # The Gray code doubles in length with each control.
 _MOST_CONTROLS = 6

@@ -12,7 +12,7 @@ from qarp.backends.native import NativeBackend
 from qarp.backends.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.data.dataset import Dataset
-from qarp.meta.noise_trial import NoiseTrial, Setting
+from qarp.meta.scoring.noise_trial import NoiseTrial, Setting
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 from qarp.support.progress import track

@@ -14,8 +14,8 @@ from qarp.circuits.design import Design
 from qarp.circuits.summary import CircuitSummary, as_table
 from qarp.data.dataset import Dataset
 from qarp.meta import space
-from qarp.meta.device import summarise
-from qarp.meta.validation import Validation
+from qarp.meta.scoring.device import summarise
+from qarp.meta.scoring.validation import Validation
 from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.progress import track

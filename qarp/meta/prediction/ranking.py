@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qarp import registry
-from qarp.meta.experience import Experience
+from qarp.meta.prediction.experience import Experience
 from qarp.support.errors import InputError
 
 DEFAULT_LEARNER = "kernel"

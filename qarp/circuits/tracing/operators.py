@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from qarp.circuits.rules import linear_decomposition
+from qarp.circuits.tracing.rules import linear_decomposition
 from qarp.support.stdout import diverted_stdout
 
 WITHOUT_EFFECT = ("Identity", "GlobalPhase", "Barrier", "WireCut", "Snapshot")

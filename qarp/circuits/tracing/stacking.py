@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qarp.circuits.operators import flat_data, rebound, structure
+from qarp.circuits.tracing.operators import flat_data, rebound, structure
 
 # Past this, a matrix for each row costs more than a simulation for each.
 MOST_QUBITS = 6

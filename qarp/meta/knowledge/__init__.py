@@ -1,0 +1,1 @@
+"""What is known of other tables: the stored scores, and how they are made."""

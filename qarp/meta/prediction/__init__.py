@@ -1,0 +1,1 @@
+"""From a table's measures to predicted scores, with nothing trained."""

@@ -1,0 +1,1 @@
+"""Circuits and baselines scored on a table's held-out rows."""
