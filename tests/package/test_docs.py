@@ -50,7 +50,8 @@ def test_docstring_examples_hold(path):
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             linked = page.parent / target if target else page
             assert linked.exists(), (page.name, target)
             if anchor:
