@@ -3,7 +3,7 @@
     python benchmarks/scaling.py [--only recommend,fit] [--shape 10000x64x2 ...]
 
 Each figure is a process of its own. A command's time includes starting Python and reading its CSV file; a
-function's is that of the call alone. The check is against the same task on the next smaller table.
+function's is that of the call alone. The check is against the same task on each table that is smaller in one size.
 """
 
 import argparse

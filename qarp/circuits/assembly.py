@@ -19,6 +19,7 @@ from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 from qarp.support.progress import note
 from qarp.support.stdout import diverted_stdout
+from qarp.support.words import counted
 
 READOUTS = ("first", "last", "all")
 
@@ -75,7 +76,7 @@ def part_of(component: Ansatz | Embedding, qubits: int, columns: int, fresh: boo
             return UntracedBlock(block, name, str(reason))
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, UnusableError | InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(f"{name} fails on {qubits} qubit{'s' * (qubits != 1)}: {cause}") from error
+        raise InputError(f"{name} fails on {counted(qubits, 'qubit')}: {cause}") from error
 
 
 _noted: set[Ansatz | Embedding] = set()

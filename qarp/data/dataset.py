@@ -38,12 +38,17 @@ class Dataset:
     def sample(self, size: int, rng: np.random.Generator) -> "Dataset":
         return self if len(self) <= size else self.take(stratified_sample(self.y, size, rng))
 
-    @cached_property
+    @property
     def without_copies(self) -> "Dataset":
         """For scoring, where a row's copy in the training folds would give its label away."""
+        return self if self._thinned is None else self._thinned
+
+    @cached_property
+    def _thinned(self) -> "Dataset | None":
+        """None where there are no copies: caching `self` would keep the table in memory until a collection."""
         kept = originals(self.values, self.y)
         if len(kept) == len(self):
-            return self
+            return None
         note(
             f"Scores leave out {counted(len(self) - len(kept), 'exact copy', 'exact copies')} of other rows."
         )

@@ -124,8 +124,8 @@ def _levels(column: pd.Series) -> tuple[str, ...] | None:
         raise CellTypeError(
             f"column {column.name!r}: each argument must be a string or a number ({error})"
         ) from error
-    numbers = pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")
-    if not isinstance(column.dtype, pd.CategoricalDtype) and not pd.isna(numbers).any():
+    declared = isinstance(column.dtype, pd.CategoricalDtype)
+    if not declared and pd.notna(pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")).all():
         return None
     return tuple(sorted({_as_text(value) for value in distinct})) or None
 

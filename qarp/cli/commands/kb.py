@@ -43,13 +43,11 @@ def build(
     Only what is missing is computed, so the same command resumes a stopped build and adds new plugins.
     """
     from qarp.meta.knowledge.building import build_knowledge
-    from qarp.meta.knowledge.store import SHIPPED
 
-    base = SHIPPED if kb == "shipped" else kb
     done = build_knowledge(
         folder,
         output,
-        base=base,
+        base=kb,
         target=target,
         drop=drop,
         measures=measures,

@@ -40,15 +40,13 @@ def evaluate(knowledge: KnowledgeBase, learners: Sequence[str] = (), seed: int =
 
 def _in_hindsight(everything: Experience, rows: list[int]) -> dict[str, np.ndarray]:
     """A stricter yardstick than any real choice: the one circuit that did best on these very test rows."""
-    scores = np.array(everything.scores)[2:, rows]
-    complete = np.isfinite(scores[0]).all(axis=0)
-    if not complete.any():
+    _, _, test, two_qubit_gates, gates = (np.asarray(part)[rows] for part in everything.scores)
+    means = test.mean(axis=0)  # NaN for a circuit that some dataset lacks
+    if np.isnan(means).all():
         return {}
-    return {
-        "best fixed circuit in hindsight": scores[
-            :, :, np.where(complete, scores[0].mean(axis=0), -1).argmax()
-        ].T
-    }
+    best = np.nanargmax(means)
+    result = np.column_stack([part[:, best] for part in (test, two_qubit_gates, gates)])
+    return {"best fixed circuit in hindsight": result}
 
 
 class _Judge:

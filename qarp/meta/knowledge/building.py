@@ -59,7 +59,7 @@ def build_knowledge(
     except Timeout as error:
         raise InputError(f"another build is writing {output}") from error
     try:
-        sources = [path for path in (base, output if Path(output).exists() else None) if path]
+        sources = [path for path in (base, Path(output) if Path(output).exists() else None) if path]
         records = {record.name: record for path in sources for record in KnowledgeBase.load(path).records}
         build = Build(KnowledgeBase(list(records.values())))
         with track("Building the knowledge base", len(entries)) as advance:

@@ -69,7 +69,7 @@ class KnowledgeBase:
 
     def table(self, candidates: list[Candidate]) -> Score:
         """Each field of the scores as a (datasets, candidates) array, with NaN where there is none."""
-        # Merging dicts reuses their keys' hashes, where looking each candidate up would be ten times slower.
+        # Merging dicts reuses their keys' hashes, where a look-up would hash each candidate again.
         blank = dict.fromkeys(candidates, Score._make([np.nan] * len(Score._fields)))
         scores = (islice((blank | record.scores).values(), len(blank)) for record in self.records)
         numbers = np.fromiter(chain.from_iterable(chain.from_iterable(scores)), float)
@@ -90,6 +90,8 @@ class KnowledgeBase:
 
     @classmethod
     def load(cls, path: PathLike) -> "KnowledgeBase":
+        """The word "shipped" names the one that ships with qarp."""
+        path = SHIPPED if path == "shipped" else path
         with reading_document(path, "knowledge base", VERSION, limits.KNOWLEDGE_BASE_BYTES) as content:
             candidates = [_candidate(**stored) for stored in content["candidates"]]
             return cls([_record(stored, candidates) for stored in content["datasets"]])
@@ -122,7 +124,7 @@ def _shipped() -> KnowledgeBase:
 
 
 def open_knowledge(choice: "KnowledgeBase | PathLike | None") -> KnowledgeBase:
-    """The one that is given, the one in a file, or for None or "shipped" the one that ships with qarp."""
-    if choice in (None, "shipped"):
+    """The one that is given, the one in a file, or for None the one that ships with qarp."""
+    if choice is None:
         return _shipped()
     return choice if isinstance(choice, KnowledgeBase) else KnowledgeBase.load(choice)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -69,18 +70,18 @@ class Experience:
             self, fact_names=list(names), facts=self.facts[:, [self.fact_names.index(n) for n in names]]
         )
 
-    @property
+    @cached_property
     def accuracy(self) -> np.ndarray:
         """Over all of a dataset's rows: the 70% that were cross-validated and the 30% that were held out."""
         return 0.7 * np.asarray(self.scores.accuracy) + 0.3 * np.asarray(self.scores.test)
 
-    @property
+    @cached_property
     def levels(self) -> np.ndarray:
         """The accuracy of each dataset's better circuits."""
         scores = (row[np.isfinite(row)] for row in self.accuracy[:, self.known])
         return np.array([np.percentile(row, 80) if len(row) else np.nan for row in scores])
 
-    @property
+    @cached_property
     def known(self) -> np.ndarray:
         """Which candidates have scores on enough datasets to be predicted."""
         return np.isfinite(self.accuracy).sum(axis=0) >= min(len(self.datasets), 5)
