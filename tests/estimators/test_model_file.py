@@ -10,7 +10,7 @@ import qarp
 from qarp.support import limits
 from qarp.support.documents import write_document
 
-STORED = Path(__file__).parent / "model_v1"
+STORED = Path(__file__).parents[1] / "stored" / "v1"
 X, Y = load_wine(return_X_y=True, as_frame=True)
 
 
@@ -51,7 +51,7 @@ def test_labels_keep_their_values_and_type(tmp_path, labels):
 
 @pytest.mark.parametrize("name", ["reupload", "lifted"])
 def test_files_of_format_version_1_still_predict_the_same(name):
-    expected = json.loads((STORED / "expected.json").read_text())
+    expected = json.loads((STORED / "python-predictions.json").read_text())
     clf, rows = qarp.load(STORED / f"{name}.json"), pd.DataFrame(expected["rows"])
     assert clf.classes_.tolist() == ["high", "low", "middle"]
     np.testing.assert_allclose(clf.predict_proba(rows), expected[name], atol=1e-9)
