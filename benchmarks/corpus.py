@@ -7,8 +7,8 @@ import numpy as np
 
 from qarp.data.dataset import Dataset
 from qarp.data.splits import holdout
-from qarp.meta.knowledge.corpus import list_tables
-from qarp.meta.knowledge.store import KnowledgeBase, open_knowledge
+from qarp.knowledge.corpus import list_tables
+from qarp.knowledge.store import KnowledgeBase, open_knowledge
 
 
 class Case(NamedTuple):

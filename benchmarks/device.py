@@ -12,13 +12,13 @@ from corpus import Case, cases
 
 from qarp.backends.native import NativeBackend
 from qarp.backends.profiles import get_backend
-from qarp.meta.evaluation.scoreboard import mean_over
-from qarp.meta.prediction.forecast import Forecast
-from qarp.meta.recommend import recommend_for
-from qarp.meta.request import Request
-from qarp.meta.scoring.device import counts_on
-from qarp.training.fitting import fit
-from qarp.training.protocols import Protocol
+from qarp.models.variational.fitting import fit
+from qarp.models.variational.protocols import Protocol
+from qarp.search.forecast import Forecast
+from qarp.search.recommend import recommend_for
+from qarp.search.request import Request
+from qarp.studies.evaluation.scoreboard import mean_over
+from qarp.validation.device import counts_on
 
 TABLES, MOST_LOSS = 43, 0.02
 METHODS = ("Recommended for the device", "Best fixed circuit", "Best fixed circuit, calibrated")

@@ -13,10 +13,10 @@ import numpy as np
 from corpus import cases
 
 from qarp.backends.native import NativeBackend
-from qarp.meta.recommend import recommend_for
-from qarp.meta.request import Request
-from qarp.meta.scoring.sweep import sweep_dataset
-from qarp.training.protocols import Protocol
+from qarp.models.variational.protocols import Protocol
+from qarp.search.recommend import recommend_for
+from qarp.search.request import Request
+from qarp.studies.sweep import sweep_dataset
 
 TARGET, TABLES = 10, 20
 

@@ -23,10 +23,10 @@ _HOMES = {
     "load": "qarp.estimators.classifier",
     "load_table": "qarp.data.table",
     "measure": "qarp.measures.profile",
-    "noise": "qarp.meta.scoring.noise",
-    "recommend": "qarp.meta.recommend",
+    "noise": "qarp.studies.noise",
+    "recommend": "qarp.search.recommend",
     "reproduce": "qarp.paper.reproduce",
-    "sweep": "qarp.meta.scoring.sweep",
+    "sweep": "qarp.studies.sweep",
 }
 __all__ = list(_HOMES)
 

@@ -224,7 +224,11 @@ measure_sets = Catalogue(
     "measure set", "qarp_measures", MeasureSet, "qarp.measures.sets", "qarp.measures.selection"
 )
 meta_learners = Catalogue(
-    "meta-learner", "qarp_meta_learners", MetaLearner, "qarp.meta.prediction.learners", "qarp.paper.learners"
+    "meta-learner",
+    "qarp_meta_learners",
+    MetaLearner,
+    "qarp.knowledge.prediction.learners",
+    "qarp.paper.learners",
 )
 backend_kinds = Catalogue("backend kind", "qarp_backends", BackendKind, "qarp.backends.kinds")
 

@@ -23,7 +23,7 @@ class NativeBackend(Backend):
         return Estimates(values[:, 0], errors[:, 0])
 
     def expectations(self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray) -> Estimates:
-        from qarp.backends.engine import simulate
+        from qarp.engine import simulate
 
         if isinstance(circuit, Program):
             values = simulate.expectations(circuit, weights, rows)
@@ -34,7 +34,7 @@ class NativeBackend(Backend):
     def differentiate(
         self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, PullBack] | None:
-        from qarp.backends.engine import simulate
+        from qarp.engine import simulate
 
         if self.shots is not None:
             return None

@@ -8,7 +8,7 @@ from qarp.cli.circuit_tables import show_circuits
 from qarp.support.words import with_error
 
 if TYPE_CHECKING:
-    from qarp.meta.result import Recommendation
+    from qarp.search.result import Recommendation
 
 _MOST_INPUTS = 12
 

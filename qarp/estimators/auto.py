@@ -6,12 +6,12 @@ from typing import Any, Self
 from qarp.backends.profiles import get_backend
 from qarp.estimators.base import BackendChoice, BaseCircuitClassifier
 from qarp.estimators.fitted import fit_design
-from qarp.meta.recommend import recommend_for
-from qarp.meta.request import Request
+from qarp.models.variational.protocols import Protocol
+from qarp.search.recommend import recommend_for
+from qarp.search.request import Request
 from qarp.support.documents import PathLike
 from qarp.support.progress import note
 from qarp.support.seeds import RandomState, as_seed
-from qarp.training.protocols import Protocol
 
 
 class AutoCircuitClassifier(BaseCircuitClassifier):

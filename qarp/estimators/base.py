@@ -13,10 +13,10 @@ from qarp.backends.profiles import get_backend
 from qarp.data.dataset import Dataset
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import write_model
+from qarp.models.metrics import probabilities
+from qarp.models.variational.fitting import calibrate
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
-from qarp.training.fitting import calibrate
-from qarp.training.metrics import probabilities
 
 if TYPE_CHECKING:
     import pennylane

@@ -7,9 +7,9 @@ from qarp.backends.profiles import get_backend
 from qarp.estimators.base import BackendChoice, BaseCircuitClassifier
 from qarp.estimators.fitted import fit_design
 from qarp.estimators.model_file import read_model
+from qarp.models.variational.protocols import Protocol
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
-from qarp.training.protocols import Protocol
 
 
 class CircuitClassifier(BaseCircuitClassifier):

@@ -10,10 +10,10 @@ from qarp.circuits.design import Design
 from qarp.circuits.summary import CircuitSummary
 from qarp.data.dataset import Dataset
 from qarp.data.schema import Schema
-from qarp.training.fitting import fit
-from qarp.training.metrics import mean_and_error, row_weights
-from qarp.training.model import Model
-from qarp.training.protocols import Protocol
+from qarp.models.metrics import mean_and_error, row_weights
+from qarp.models.variational.fitting import fit
+from qarp.models.variational.model import Model
+from qarp.models.variational.protocols import Protocol
 
 _MOST_SCORED_ROWS = 5000
 

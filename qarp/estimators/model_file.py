@@ -12,11 +12,11 @@ from qarp.data.encoding import Encoder
 from qarp.data.features import Features
 from qarp.data.schema import Schema
 from qarp.estimators.fitted import Fitted
+from qarp.models.variational.model import Model
+from qarp.models.variational.trainer import Head
 from qarp.support import limits
 from qarp.support.documents import PathLike, expect, reading_document, write_document
 from qarp.support.errors import InputError
-from qarp.training.model import Model
-from qarp.training.trainer import Head
 
 VERSION = 1
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from qarp.meta.scoring.sweep import sweep
 from qarp.paper.datasets import PaperDataset
 from qarp.paper.published import ANSATZE, DEPTHS
 from qarp.paper.targets import Accuracies, Layers
+from qarp.studies.sweep import sweep
 from qarp.support.progress import track
 
 _SPLITS = 10

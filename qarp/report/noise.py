@@ -1,8 +1,8 @@
 """The page of a noise study."""
 
-from qarp.meta.scoring.noise import NoiseStudy
 from qarp.report.charts.noise import charts_of, grouped
 from qarp.report.page import Page
+from qarp.studies.noise import NoiseStudy
 
 
 def page(study: NoiseStudy) -> Page:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from qarp.knowledge.store import open_knowledge
 from qarp.measures.profile import Profile
-from qarp.meta.knowledge.store import open_knowledge
 from qarp.report.charts.complexity import complexity, standings
 from qarp.report.page import Page
 

@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 
 from qarp.circuits.drawing import columns_of
-from qarp.meta.result import Recommendation
-from qarp.meta.scoring.baselines import MAJORITY
 from qarp.report.canvas import WIDTH
 from qarp.report.charts import accuracy, training
 from qarp.report.charts.complexity import complexity, standings
 from qarp.report.diagram import diagram
 from qarp.report.page import Page
+from qarp.search.result import Recommendation
+from qarp.validation.baselines import MAJORITY
 
 _MOST_MISTAKES = 5
 

@@ -18,7 +18,7 @@ _PACKAGE = Path(__file__).parent.parent
 @cache
 def _sources_digest(layer: str) -> str:
     """Numba notices edits only to a kernel's own file, so the key also covers the kernels it can call."""
-    folders = ["support", layer, "backends"] if layer == "training" else ["support", layer]
+    folders = ["support", layer, "engine"] if layer == "models" else ["support", layer]
     sources = (path.read_bytes() for folder in folders for path in sorted((_PACKAGE / folder).rglob("*.py")))
     return hashlib.sha256(
         b"".join(text for text in sources if b"numba" in text or b"jit" in text)

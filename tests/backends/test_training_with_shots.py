@@ -5,7 +5,7 @@ from sklearn.datasets import load_iris
 import qarp
 from qarp.backends.native import NativeBackend
 from qarp.circuits.assembly import assemble
-from qarp.training.gradients import Differentiator
+from qarp.models.variational.gradients import Differentiator
 
 
 @pytest.mark.parametrize("ansatz", ["circular", "qcnn"], ids=["controlled rotations", "shared weights"])

@@ -4,7 +4,7 @@ import numpy as np
 
 import qarp
 from qarp.circuits.ansatze import c2
-from qarp.meta.knowledge.store import KnowledgeBase
+from qarp.knowledge.store import KnowledgeBase
 
 PARITY = """
 import pennylane as qml

@@ -63,10 +63,10 @@ def command(
     from qarp.data.dataset import Dataset
     from qarp.estimators.fitted import fit_design
     from qarp.estimators.model_file import write_model
-    from qarp.meta.assessment import assess, unscored
-    from qarp.meta.recommend import recommend_for
-    from qarp.meta.request import Request
-    from qarp.training.protocols import Protocol
+    from qarp.models.variational.protocols import Protocol
+    from qarp.search.assessment import assess, unscored
+    from qarp.search.recommend import recommend_for
+    from qarp.search.request import Request
 
     options.refuse_overwriting(output, data)
     device, request = get_backend(backend, seed), Request.among(choices | {"seed": seed})

@@ -42,7 +42,7 @@ def build(
 
     Only what is missing is computed, so the same command resumes a stopped build and adds new plugins.
     """
-    from qarp.meta.knowledge.building import build_knowledge
+    from qarp.knowledge.building import build_knowledge
 
     done = build_knowledge(
         folder,
@@ -84,8 +84,8 @@ def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: 
     It replays the stored scores. With FOLDER it runs the recommender afresh on those tables, which also
     measures time, the bias of the reported accuracy, and what is claimed for shuffled labels.
     """
-    from qarp.meta.evaluation import live, replay
-    from qarp.meta.knowledge.store import open_knowledge
+    from qarp.knowledge.store import open_knowledge
+    from qarp.studies.evaluation import live, replay
 
     knowledge = open_knowledge(kb)
     board = (

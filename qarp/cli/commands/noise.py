@@ -10,7 +10,7 @@ import click
 from qarp.cli import loading, options, terminal
 
 if TYPE_CHECKING:
-    from qarp.meta.scoring.noise import NoiseStudy
+    from qarp.studies.noise import NoiseStudy
 
 _TITLES = {
     "device": "On each backend",
@@ -60,7 +60,7 @@ def command(
     **choices: Any,
 ) -> None:
     """Show held-out accuracy against device, noise strength, shots and depth. Nothing is submitted."""
-    from qarp.meta.scoring.noise import noise
+    from qarp.studies.noise import noise
 
     options.refuse_overwriting(report, data)
     table = loading.load(data, target, drop, seed, as_json)

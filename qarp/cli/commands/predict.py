@@ -40,7 +40,7 @@ def command(
     from qarp.data.rows import load_rows
     from qarp.data.writing import to_csv_text, write_table
     from qarp.estimators.model_file import read_model
-    from qarp.training.metrics import probabilities
+    from qarp.models.metrics import probabilities
 
     options.refuse_overwriting(output, model, data)
     fitted, device = read_model(model), get_backend(backend, seed)

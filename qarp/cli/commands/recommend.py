@@ -10,8 +10,8 @@ from qarp.cli.recommendation import show_recommendation
 if TYPE_CHECKING:
     from qarp.backends.base import Backend
     from qarp.data.table import Table
-    from qarp.meta.request import Request
-    from qarp.meta.result import Recommendation
+    from qarp.search.request import Request
+    from qarp.search.result import Recommendation
 
 
 @click.command("recommend")
@@ -50,8 +50,8 @@ def command(
     """
     from qarp.backends.profiles import get_backend
     from qarp.data.dataset import Dataset
-    from qarp.meta.recommend import recommend_for
-    from qarp.meta.request import Request
+    from qarp.search.recommend import recommend_for
+    from qarp.search.request import Request
 
     if not paper and (depth_learner or measures):
         raise click.UsageError(
@@ -81,9 +81,9 @@ def _as_in_paper(
     from dataclasses import replace
 
     from qarp.data.dataset import Dataset
-    from qarp.meta.assessment import assess, unscored
+    from qarp.models.variational.protocols import Protocol
     from qarp.paper.recommender import recommend_as_paper
-    from qarp.training.protocols import Protocol
+    from qarp.search.assessment import assess, unscored
 
     advice = recommend_as_paper(
         table.X,

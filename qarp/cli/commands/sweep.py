@@ -44,8 +44,8 @@ def command(
     from qarp.circuits.summary import as_table
     from qarp.data.dataset import Dataset
     from qarp.data.writing import write_table
-    from qarp.meta.scoring.sweep import sweep_dataset
-    from qarp.training.protocols import Protocol
+    from qarp.models.variational.protocols import Protocol
+    from qarp.studies.sweep import sweep_dataset
 
     options.refuse_overwriting(output, data)
     device, table = get_backend(backend, seed), load(data, target, drop, seed, as_json)

@@ -8,7 +8,7 @@ import torch
 from qarp.backends.native import NativeBackend
 from qarp.circuits.program import Circuit
 from qarp.estimators.exports.inputs import circuit_rows
-from qarp.training.model import Model
+from qarp.models.variational.model import Model
 
 _STEP = 1e-6
 

@@ -4,11 +4,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
 from qarp.circuits.elementary import GateCounts
-from qarp.meta.result import Recommendation
-from qarp.meta.scoring.baselines import MAJORITY
 from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart, lettering
 from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
 from qarp.report.text import in_words
+from qarp.search.result import Recommendation
+from qarp.validation.baselines import MAJORITY
 
 _BASELINE_STYLES = ((GREEN, "--"), (PINK, "-."), (AMBER, (0, (5, 1))), (GREY, ":"))
 # A majority class further below than this would flatten the differences between circuits.

@@ -5,10 +5,10 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from qarp.meta.scoring.noise import MITIGATIONS, NoiseStudy
 from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart
 from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
 from qarp.report.text import in_words, shortened
+from qarp.studies.noise import MITIGATIONS, NoiseStudy
 
 Results = list[dict[str, Any]]
 

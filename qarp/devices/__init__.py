@@ -1,0 +1,1 @@
+"""Devices as plain data: wiring, gates, errors and durations; routing and packing."""

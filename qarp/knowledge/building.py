@@ -1,0 +1,146 @@
+"""Builds or extends a knowledge base. The file is rewritten after each dataset, so a run can always resume."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from qarp import registry
+from qarp.circuits.design import Design
+from qarp.knowledge import space
+from qarp.knowledge.corpus import Entry, list_tables
+from qarp.knowledge.generated import generated_entries
+from qarp.knowledge.store import Candidate, KnowledgeBase, Record
+from qarp.knowledge.study import Study, digest_of, split_for_study
+from qarp.support.documents import PathLike
+from qarp.support.errors import BackendError, InputError, require
+from qarp.support.progress import Advance, note, track
+
+BUILT_IN_MEASURES = ("default", "selection")
+
+
+@dataclass
+class Build:
+    """What a build did: the datasets that it worked on, found complete, and couldn't use (with the cause)."""
+
+    knowledge: KnowledgeBase
+    computed: list[str] = field(default_factory=list)
+    reused: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    new_scores: int = 0
+
+
+def build_knowledge(
+    folder: PathLike,
+    output: PathLike,
+    *,
+    base: PathLike | None = None,
+    target: str | None = None,
+    drop: Sequence[str] = (),
+    measures: Sequence[str] = (),
+    designs: Sequence[Design] | None = None,
+    generated: bool = False,
+    scheduler: str | None = None,
+    seed: int = 0,
+) -> Build:
+    """Score every candidate on every table in `folder`, apart from what `output` or `base` already holds."""
+    entries = list_tables(folder, target, tuple(drop)) + (generated_entries() if generated else [])
+    candidates = [
+        Candidate(design, space.plugin_fingerprint(design)) for design in designs or space.designs()
+    ]
+    sets = registry.measure_sets
+    from_plugins = [name for name in sets.names() if sets.origin(name) != registry.BUILT_IN]
+    wanted = [sets[name].name for name in dict.fromkeys([*BUILT_IN_MEASURES, *from_plugins, *measures])]
+    lock = FileLock(f"{output}.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"another build is writing {output}") from error
+    try:
+        sources = [path for path in (base, Path(output) if Path(output).exists() else None) if path]
+        records = {record.name: record for path in sources for record in KnowledgeBase.load(path).records}
+        build = Build(KnowledgeBase(list(records.values())))
+        with track("Building the knowledge base", len(entries)) as advance:
+            studies = _studies(entries, records, candidates, wanted, seed, build, advance)
+            for record in _on_dask(studies, scheduler) if scheduler else (study() for study in studies):
+                records[record.name] = record
+                build.knowledge.records = sorted(records.values(), key=lambda record: record.name)
+                build.knowledge.save(output)
+                build.computed.append(record.name)
+                advance(1)
+        if len(build.skipped) == len(entries):
+            raise InputError(f"no table in {folder} can be used: {next(iter(build.skipped.values()))}")
+        if not build.computed:
+            build.knowledge.save(output)
+        return build
+    finally:
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
+
+
+def _studies(
+    entries: list[Entry],
+    records: dict[str, Record],
+    candidates: list[Candidate],
+    measures: list[str],
+    seed: int,
+    build: Build,
+    advance: Advance,
+) -> Iterator[Study]:
+    current = dict(candidates)
+    for entry in entries:
+        try:
+            whole = entry.load()
+        except InputError as error:
+            build.skipped[entry.name] = str(error)
+            note(f"Skipped {entry.name}: {error}")
+            advance(1)
+            continue
+        digest, record = digest_of(whole), records.get(entry.name)
+        if record is None or record.digest != digest:
+            if record is not None:
+                note(f"{entry.name} differs from the stored dataset of that name, and replaces it.")
+            record = Record(entry.name, entry.family, digest, seed, len(whole), 1, len(whole.classes))
+        record.family = entry.family
+        # Scores of a circuit that has since been edited are dropped. Those of an absent plugin are kept.
+        valid = {
+            c: s for c, s in record.scores.items() if current.get(c.design, c.fingerprint) == c.fingerprint
+        }
+        missing = [candidate for candidate in candidates if candidate not in valid]
+        unmeasured = [name for name in measures if name not in record.measures]
+        if missing or unmeasured:
+            build.new_scores += len(missing)
+            data, split = split_for_study(whole, entry.name, record.seed)
+            yield Study(data, split, replace(record, scores=valid), missing, unmeasured)
+        else:
+            build.reused.append(entry.name)
+            advance(1)
+
+
+def _on_dask(studies: Iterable[Study], address: str) -> Iterator[Record]:
+    """The tables travel with their tasks, so workers need qarp and its plugins but no shared disk."""
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"can't reach the Dask scheduler at {address}: {error}") from error
+    with client:
+        studies, running = iter(studies), distributed.as_completed(loop=client.loop)
+
+        def submit(count: int) -> None:
+            running.update(
+                [client.submit(Study.__call__, study, pure=False) for study in islice(studies, count)]
+            )
+
+        # Only a few tables are in memory at a time.
+        submit(2 * sum(client.nthreads().values()) + 2)
+        for finished in running:
+            try:
+                yield finished.result()
+            except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+                raise BackendError(
+                    f"the Dask cluster failed: {error}; run the same command to resume"
+                ) from error
+            submit(1)

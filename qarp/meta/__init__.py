@@ -1,1 +1,0 @@
-"""The knowledge base, meta-learners, the race and their evaluation."""

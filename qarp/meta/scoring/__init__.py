@@ -1,1 +1,0 @@
-"""Circuits and baselines scored on a table's held-out rows."""

@@ -1,0 +1,1 @@
+"""Tasks, and the families of model that can be trained for them."""

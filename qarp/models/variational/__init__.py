@@ -1,0 +1,1 @@
+"""Variational circuits and their training."""

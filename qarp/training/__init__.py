@@ -1,1 +1,0 @@
-"""The loss, the optimiser, gradients and training protocols."""

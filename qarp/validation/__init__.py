@@ -1,0 +1,1 @@
+"""Honest scores: how rows are divided, cross-validation, and the classical baselines."""
