@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from functools import lru_cache, partial
 from math import prod
+from operator import add
 from typing import Any
 
 from qarp import registry
-from qarp.circuits.gates import NONE, Formula, Gate, Term
+from qarp.circuits.formulas import Formula, moved
+from qarp.circuits.gates import NONE, Gate, Term
 from qarp.circuits.program import Circuit, Program
 from qarp.circuits.tracing.opaque import OpaqueCircuit, Part
 from qarp.circuits.tracing.operators import UnusableError
@@ -136,17 +138,10 @@ def _join(parts: list[Program], readout: tuple[int, ...]) -> Program:
     for part in parts:
         if part.formulas not in starts:
             starts[part.formulas] = len(formulas)
-            formulas += _shifted_formulas(part.formulas, len(formulas))
+            formulas += [moved(formula, partial(add, len(formulas))) for formula in part.formulas]
         gates += _shifted(part.gates, weights, starts[part.formulas])
         weights += part.weights
     return Program(first.qubits, first.columns, weights, readout, tuple(formulas), first.loads, tuple(gates))
-
-
-def _shifted_formulas(formulas: tuple[Formula, ...], offset: int) -> list[Formula]:
-    return [
-        (name, *(operands if name in ("column", "constant") else (offset + each for each in operands)))
-        for name, *operands in formulas
-    ]
 
 
 def _shifted(gates: tuple[Gate, ...], weights: int, formulas: int) -> list[Gate]:

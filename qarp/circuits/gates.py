@@ -17,8 +17,7 @@ class Term(NamedTuple):
 Angle = tuple[Term, ...]
 """The sum of its terms."""
 
-Formula = tuple
-"""A function of the row: ("column", j), ("constant", c), or a NumPy ufunc's name and earlier formulas."""
+ZERO: Angle = (Term(0.0),)
 
 # Each gate's count of wires and of angles, under PennyLane's names and conventions.
 SIGNATURES = {
@@ -40,6 +39,10 @@ class Gate(NamedTuple):
     wires: tuple[int, ...]
     angles: tuple[Angle, ...] = ()
 
+    @property
+    def terms(self) -> list[Term]:
+        return [term for angle in self.angles for term in angle]
+
     def with_terms(self, change: Callable[[Term], Term]) -> "Gate":
         return Gate(self.name, self.wires, tuple(tuple(map(change, angle)) for angle in self.angles))
 
@@ -53,6 +56,18 @@ class Load(NamedTuple):
 
 def scaled(angle: Angle, factor: float) -> Angle:
     return tuple(Term(term.coefficient * factor, term.weight, term.formula) for term in angle)
+
+
+def summed(*angles: Angle) -> Angle:
+    """Their sum, with like terms gathered."""
+    total: dict[tuple[int, int], float] = {}
+    for coefficient, weight, formula in (term for angle in angles for term in angle):
+        total[weight, formula] = total.get((weight, formula), 0.0) + coefficient
+    return tuple(Term(coefficient, *key) for key, coefficient in total.items() if coefficient) or ZERO
+
+
+def is_zero(angle: Angle) -> bool:
+    return not any(term.coefficient for term in angle)
 
 
 def is_constant(angle: Angle) -> bool:
@@ -75,7 +90,7 @@ def decompose(gate: Gate) -> list[Gate]:
         return [hadamard, *decompose(gate._replace(name="CRZ")), hadamard]
     if gate.name == "CRot":
         phi, theta, omega = gate.angles
-        return [
+        parts = [
             rotation("RZ", target, scaled(phi, 0.5) + scaled(omega, -0.5)),
             cnot,
             rotation("RZ", target, scaled(phi + omega, -0.5)),
@@ -84,5 +99,6 @@ def decompose(gate: Gate) -> list[Gate]:
             rotation("RY", target, scaled(theta, 0.5)),
             rotation("RZ", target, omega),
         ]
+        return [part for part in parts if part is cnot or not is_zero(part.angles[0])]
     forth, back = (rotation(gate.name[1:], target, scaled(gate.angles[0], half)) for half in (0.5, -0.5))
     return [forth, cnot, back, cnot]

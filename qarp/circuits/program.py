@@ -2,7 +2,8 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ import numpy as np
 
 from qarp.circuits.amplitudes import loading_angles, loading_steps, normalise
 from qarp.circuits.elementary import Elementary, Step
-from qarp.circuits.gates import NONE, Angle, Formula, Gate, Load, Term, decompose, is_constant
+from qarp.circuits.formulas import Formula, columns_behind, evaluate, moved, needed_for
+from qarp.circuits.gates import NONE, Angle, Gate, Load, Term, decompose, is_constant
 from qarp.support.errors import InputError
 
 
@@ -85,18 +87,41 @@ class Program(Circuit):
 
     def inputs(self, rows: np.ndarray) -> np.ndarray:
         """The value of each formula, shape (rows, formulas)."""
-        values = np.empty((len(self.formulas), len(rows)))
         with np.errstate(all="ignore"):
-            for value, (name, *operands) in zip(values, self.formulas, strict=True):
-                if name == "column":
-                    value[:] = rows[:, operands[0]]
-                elif name == "constant":
-                    value[:] = operands[0]
-                else:
-                    value[:] = getattr(np, name)(*(values[operand] for operand in operands))
+            computed = evaluate(
+                self.formulas, rows.T.__getitem__, float, lambda name, *of: getattr(np, name)(*of)
+            )
+        values = np.empty((len(self.formulas), len(rows)))
+        for position, value in enumerate(computed):
+            values[position] = value
         if not np.isfinite(values).all():
             raise InputError("the embedding gives an infinite or undefined angle for some rows")
         return values.T
+
+    @cached_property
+    def formula_columns(self) -> list[frozenset[int]]:
+        return columns_behind(self.formulas)
+
+    def columns_read_by(self, gates: Iterable[Gate]) -> set[int]:
+        formulas = {term.formula for gate in gates for term in gate.terms} - {NONE}
+        return set().union(*(self.formula_columns[formula] for formula in formulas))
+
+    def without_unused_formulas(self) -> "Program":
+        used = {term.formula for gate in self.gates for term in gate.terms} - {NONE}
+        kept = needed_for(self.formulas, used.union(*(load.formulas for load in self.loads)))
+        if len(kept) == len(self.formulas):
+            return self
+        new = {NONE: NONE} | {old: position for position, old in enumerate(kept)}
+
+        def renumber(term: Term) -> Term:
+            return Term(term.coefficient, term.weight, new[term.formula])
+
+        return replace(
+            self,
+            formulas=tuple(moved(self.formulas[old], new.__getitem__) for old in kept),
+            loads=tuple(Load(load.wires, tuple(new[old] for old in load.formulas)) for load in self.loads),
+            gates=tuple(gate.with_terms(renumber) for gate in self.gates),
+        )
 
     def amplitudes(self, inputs: np.ndarray) -> list[np.ndarray]:
         """What each load puts on its wires, shape (rows, 2^wires)."""

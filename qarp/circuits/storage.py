@@ -3,9 +3,9 @@
 from math import isfinite
 from typing import Any
 
+from qarp.circuits.formulas import BINARY, UNARY
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
 from qarp.circuits.program import Program
-from qarp.circuits.tracing.symbols import BINARY, UNARY
 from qarp.support import limits
 from qarp.support.documents import expect
 
@@ -20,7 +20,7 @@ def program_to_data(program: Program) -> dict[str, Any]:
 def program_from_data(data: dict[str, Any]) -> Program:
     program = Program(
         limits.whole_number("the model's qubits", data["qubits"], limits.QUBITS),
-        limits.whole_number("the model's columns", data["columns"], 2**limits.QUBITS),
+        limits.whole_number("the model's columns", data["columns"], 2**limits.QUBITS, least=0),
         limits.whole_number("the model's weights", data["weights"], 3 * limits.GATES, least=0),
         tuple(data["readout"]),
         tuple(map(tuple, data["formulas"])),
@@ -38,17 +38,21 @@ def _within(indices: Any, stop: int, start: int = 0) -> bool:
     return all(type(index) is int and start <= index < stop for index in indices)
 
 
+def _check_formulas(program: Program) -> None:
+    arity = {"column": 1, "constant": 1} | dict.fromkeys(UNARY, 1) | dict.fromkeys(BINARY, 2)
+    for position, (name, *operands) in enumerate(program.formulas):
+        expect(len(operands) == arity.get(name), "formula")
+        stop = program.columns if name == "column" else position
+        expect(isfinite(operands[0]) if name == "constant" else _within(operands, stop), "formula")
+
+
 def _check(program: Program) -> None:
     def are_wires(wires: Any) -> bool:
         return _within(wires, program.qubits) and len(set(wires)) == len(wires)
 
     limits.check("gates", len(program.gates), limits.GATES)
     expect(program.readout and are_wires(program.readout), "readout")
-    for number, (name, *operands) in enumerate(program.formulas):
-        expect(name in ("column", "constant", *UNARY, *BINARY), "formula")
-        expect(len(operands) == (2 if name in BINARY else 1), "formula")
-        stop = program.columns if name == "column" else number
-        expect(isfinite(operands[0]) if name == "constant" else _within(operands, stop), "formula")
+    _check_formulas(program)
     expect(are_wires([wire for load in program.loads for wire in load.wires]), "amplitude wires")
     for wires, formulas in program.loads:
         expect(
@@ -57,7 +61,7 @@ def _check(program: Program) -> None:
         )
     for name, wires, angles in program.gates:
         expect(are_wires(wires) and SIGNATURES[name] == (len(wires), len(angles)), "gate")
-        for coefficient, weight, formula in (term for angle in angles for term in angle):
+        for coefficient, weight, formula in Gate(name, wires, angles).terms:
             indexed = _within([weight], program.weights, NONE) and _within(
                 [formula], len(program.formulas), NONE
             )

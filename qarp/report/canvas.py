@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
-from qarp.report.text import shortened
+from qarp.support.text import shortened
 
 # Inches. At this width the lettering is readable both on a phone and in half of a page.
 WIDTH = 4.8

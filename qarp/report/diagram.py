@@ -3,7 +3,7 @@
 from markupsafe import Markup
 
 from qarp.circuits.drawing import CONTROL, TARGET, Mark
-from qarp.report.text import shortened
+from qarp.support.text import width_of
 from qarp.support.words import counted
 
 Column = list[Mark]
@@ -47,7 +47,7 @@ def _folded(columns: list[Column], width: int) -> list[list[Column]]:
 
 
 def _box_width(label: str) -> int:
-    return 16 if label in (CONTROL, TARGET) else max(_BOX, round(_LETTER * len(shortened(label, 24))) + 8)
+    return 16 if label in (CONTROL, TARGET) else max(_BOX, round(_LETTER * width_of(label)) + 8)
 
 
 def _column_width(column: Column) -> int:
@@ -90,14 +90,9 @@ def _gate(mark: Mark, x: float) -> Markup:
         else:
             width = _box_width(label)
             box = Markup('<rect class="{}" x="{}" y="{}" width="{}" height="{}" rx="4"/>')
-            shapes.append(box.format(_role(label), x - width / 2, y - _BOX // 2, width, _BOX))
-            shapes.append(_text(x, y, shortened(label, 24), "gate"))
+            shapes.append(box.format(mark.role, x - width / 2, y - _BOX // 2, width, _BOX))
+            shapes.append(_text(x, y, label, "gate"))
     return Markup().join(shapes)
-
-
-def _role(label: str) -> str:
-    signs = {"θ": "trained", "(x": "input", "|x": "input", "⟨": "readout"}
-    return next((role for sign, role in signs.items() if sign in label), "fixed")
 
 
 def _text(x: float, y: float, text: str, kind: str) -> Markup:

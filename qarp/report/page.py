@@ -15,6 +15,7 @@ from qarp.report.provenance import versions
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.files import write_atomically
+from qarp.support.text import shortened, visible
 from qarp.support.words import counted, with_error
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Page:
 
 def _as_text(value: object) -> object:
     """Every string that a template writes passes through here, and is then escaped."""
-    return text.visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 @cache
@@ -66,7 +67,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "svg": as_svg,
-        "name": lambda name: Markup("<bdi>{}</bdi>").format(text.shortened(name)),
+        "name": lambda name: Markup("<bdi>{}</bdi>").format(shortened(name)),
         "percent": lambda share: "-" if share is None else f"{share:.0%}",
         "with_error": with_error,
         "in_words": text.in_words,

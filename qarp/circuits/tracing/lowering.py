@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term, rotation
+from qarp.circuits.gates import SIGNATURES, Gate, Load, Term, rotation
 from qarp.circuits.program import Program
 from qarp.circuits.tracing.operators import LOADS, WITHOUT_EFFECT, UnusableError, decomposition
 from qarp.circuits.tracing.symbols import Recorder
@@ -33,9 +33,8 @@ class Lowering:
     def program(self, operations: Iterable[Any]) -> Program:
         for operation in operations:
             self._add(operation)
-        return _without_unused_formulas(
-            Program(*self.sizes, (), tuple(self.recorder.formulas), tuple(self.loads), tuple(self.gates))
-        )
+        parts = tuple(self.recorder.formulas), tuple(self.loads), tuple(self.gates)
+        return Program(*self.sizes, (), *parts).without_unused_formulas()
 
     def _add(self, operation: Any) -> None:
         name, qubits = operation.name, self.sizes[0]
@@ -70,25 +69,3 @@ class Lowering:
     def _load(self, amplitudes: Any, wires: tuple[int, ...]) -> None:
         formulas = (self.recorder.lift(value).formula("an amplitude") for value in amplitudes)
         self.loads.append(Load(wires, tuple(formulas)))
-
-
-def _without_unused_formulas(program: Program) -> Program:
-    used = {term.formula for gate in program.gates for angle in gate.angles for term in angle}
-    used.update(formula for load in program.loads for formula in load.formulas)
-    leaves = ("column", "constant")
-    for number, (name, *operands) in reversed(list(enumerate(program.formulas))):
-        if number in used and name not in leaves:
-            used.update(operands)
-    kept = sorted(used - {NONE})
-    new = {NONE: NONE} | {old: position for position, old in enumerate(kept)}
-    formulas = tuple(
-        (name, *(operands if name in leaves else (new[operand] for operand in operands)))
-        for name, *operands in (program.formulas[old] for old in kept)
-    )
-    loads = tuple(
-        Load(load.wires, tuple(new[formula] for formula in load.formulas)) for load in program.loads
-    )
-    gates = tuple(
-        gate.with_terms(lambda t: Term(t.coefficient, t.weight, new[t.formula])) for gate in program.gates
-    )
-    return Program(program.qubits, program.columns, program.weights, (), formulas, loads, gates)

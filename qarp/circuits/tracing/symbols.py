@@ -9,13 +9,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from qarp.circuits.gates import NONE, Angle, Formula, Term
-
-UNARY = (
-    *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arcsinh"),
-    *("exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "cbrt", "absolute", "sign"),
-)
-BINARY = ("add", "multiply", "divide", "power", "arctan2", "hypot", "maximum", "minimum", "remainder")
+from qarp.circuits.formulas import BINARY, UNARY, Formula
+from qarp.circuits.gates import NONE, ZERO, Angle, Term
 
 # These keep an angle linear in its weights, where a formula wouldn't.
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -144,7 +139,7 @@ class Symbol:
     def angle(self) -> Angle:
         if any(value.imag for value in self.terms.values()):
             self.recorder.refuse(_NOT_REAL)
-        return tuple(Term(value.real, *key) for key, value in self.terms.items() if value) or (Term(0.0),)
+        return tuple(Term(value.real, *key) for key, value in self.terms.items() if value) or ZERO
 
     def formula(self, use: str) -> int:
         """This value as one formula, which is possible only if no weight is in it."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from qarp.circuits.amplitudes import loading_angles
+from qarp.circuits.formulas import evaluate
 from qarp.circuits.gates import NONE
 from qarp.circuits.program import Circuit, Program
 from qarp.support.errors import InputError
@@ -80,15 +81,10 @@ class Inputs:
     def _formulas(self, symbols: Sequence[Any]) -> dict[int, Any]:
         if not self.are_features:
             return dict(zip(self._used, symbols[self._loading :], strict=True))
-        values: dict[int, Any] = {}
-        for position, (name, *operands) in enumerate(self.program.formulas):
-            if name == "column":
-                values[position] = symbols[operands[0]]
-            elif name == "constant":
-                values[position] = float(operands[0])
-            else:
-                values[position] = _ARITHMETIC[name](*(values[operand] for operand in operands))
-        return values
+        values = evaluate(
+            self.program.formulas, symbols.__getitem__, float, lambda name, *of: _ARITHMETIC[name](*of)
+        )
+        return dict(enumerate(values))
 
 
 def input_values(classifier: Any, X: Any) -> np.ndarray:
