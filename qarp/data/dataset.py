@@ -57,4 +57,4 @@ class Dataset:
     @cached_property
     def fitter(self) -> FeatureFitter:
         """Fits features on these rows, and on no others."""
-        return FeatureFitter(self.values, self.schema.categorical, self.y)
+        return FeatureFitter(self.values, self.schema, self.y)

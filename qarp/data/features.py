@@ -9,25 +9,27 @@ import numpy as np
 
 from qarp.data.encoding import Encoder
 from qarp.data.reduction import principal_axes, rank_columns
+from qarp.data.schema import Schema
 from qarp.data.splits import stratified_sample
 
 SCALINGS = ("none", "standard", "quantile")
 REDUCTIONS = ("select", "pca")
 
 # Angles wrap around, so an outlier must not be allowed to travel far.
-_LARGEST_SCORE = 6.0
+LARGEST_SCORE = 6.0
 _QUANTILES = (np.arange(41) + 0.5) / 41
 _NORMAL_SCORES = np.array([NormalDist().inv_cdf(quantile) for quantile in _QUANTILES])
 _MOST_FITTING_CELLS = 4_000_000
 _CELLS_PER_CHUNK = 2**20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Features:
     """A fitted transformation. Each stage is skipped where its arrays are None.
 
-    Encoded feature i is mapped piecewise linearly from `knots[i]` to `scores[i]`, then standardised by
-    `centre` and `spread`, then multiplied by `projection`, and then padded with zeros to `width`.
+    Encoded feature i is held within `bounds[i]`, mapped piecewise linearly from `knots[i]` to `scores[i]`,
+    and standardised by `centre` and `spread`. The row is then multiplied by `projection`, held within
+    `component_bounds`, and padded with zeros to `width`.
     """
 
     encoder: Encoder
@@ -37,60 +39,111 @@ class Features:
     centre: np.ndarray | None = None
     spread: np.ndarray | None = None
     projection: np.ndarray | None = None
+    bounds: np.ndarray | None = None
+    component_bounds: np.ndarray | None = None
+
+    @property
+    def sources(self) -> np.ndarray:
+        """The positions of the schema's columns that are read."""
+        return np.unique(self.encoder.source)
+
+    def names(self, schema: Schema) -> list[str]:
+        """A name for each input, padding apart."""
+        if self.projection is None:
+            return self.encoder.names(schema)
+        return [f"component {number + 1}" for number in range(self.projection.shape[1])]
 
     def transform(self, values: np.ndarray) -> np.ndarray:
         result = np.zeros((len(values), self.width))
-        size = max(_CELLS_PER_CHUNK // len(self.encoder.source), 2048)
+        size = max(_CELLS_PER_CHUNK // max(len(self.encoder.source), 1), 2048)
         for start in range(0, len(values), size):
-            features = self.scale(self.encoder.transform(values[start : start + size]))
-            if self.projection is not None:
-                features = features @ self.projection
-            result[start : start + size, : features.shape[1]] = features
+            result[start : start + size] = self.finish(self.encoder.transform(values[start : start + size]))
         return result
 
-    def scale(self, encoded: np.ndarray) -> np.ndarray:
+    def finish(self, encoded: np.ndarray) -> np.ndarray:
+        """Every stage after the encoder. `encoded` is overwritten."""
+        if self.bounds is not None:
+            encoded.clip(*self.bounds.T, out=encoded)
         if self.knots is not None and self.scores is not None:
-            encoded = np.array(
-                [np.interp(*line) for line in zip(encoded.T, self.knots, self.scores, strict=True)]
-            ).T
-        if self.centre is None or self.spread is None:
-            return encoded
-        with np.errstate(over="ignore"):
-            standard = (encoded - self.centre) / self.spread
-        return standard.clip(-_LARGEST_SCORE, _LARGEST_SCORE, out=standard)
+            for column, knots, scores in zip(encoded.T, self.knots, self.scores, strict=True):
+                column[:] = np.interp(column, knots, scores)
+        if self.centre is not None and self.spread is not None:
+            with np.errstate(over="ignore"):
+                encoded -= self.centre
+                encoded /= self.spread
+            encoded.clip(-LARGEST_SCORE, LARGEST_SCORE, out=encoded)
+        if self.projection is not None:
+            encoded = encoded @ self.projection
+        if self.component_bounds is not None:
+            encoded.clip(*self.component_bounds.T, out=encoded)
+        padding = self.width - encoded.shape[1]
+        return np.pad(encoded, [(0, 0), (0, padding)]) if padding else encoded
 
     def subset(self, kept: np.ndarray) -> "Features":
-        arrays = (self.knots, self.scores, self.centre, self.spread)
-        return Features(
-            self.encoder.subset(kept), len(kept), *(None if a is None else a[kept] for a in arrays)
-        )
+        """The features whose inputs are these of the present ones. Any padding among them must come last."""
+        kept = np.asarray(kept, dtype=int)
+        real = kept[
+            kept < (len(self.encoder.source) if self.projection is None else self.projection.shape[1])
+        ]
+        assert (real == kept[: len(real)]).all()
+        if self.projection is not None:
+            bounds = None if self.component_bounds is None else self.component_bounds[real]
+            return replace(
+                self, width=len(kept), projection=self.projection[:, real], component_bounds=bounds
+            )
+        arrays = {name: array[real] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return Features(self.encoder.subset(real), len(kept), **arrays)
 
 
 class FeatureFitter:
-    """Fits `Features` on one set of training rows, sharing the work between the circuits that ask."""
+    """Fits `Features` on one set of training rows, sharing the work between the circuits that ask.
 
-    def __init__(self, values: np.ndarray, categorical: np.ndarray, y: np.ndarray) -> None:
-        enough = max(_MOST_FITTING_CELLS // values.shape[1], 5000)
-        if len(y) > enough:
-            sample = stratified_sample(y, enough, np.random.default_rng(0))
-            values, y = values[sample], y[sample]
-        self.encoder = Encoder.fit(values, categorical)
+    `y` holds class numbers, or floats. Rows of weight 0 are passed over, and `weights` steer the selection.
+    """
+
+    def __init__(
+        self, values: np.ndarray, schema: Schema, y: np.ndarray, weights: np.ndarray | None = None
+    ) -> None:
+        if weights is not None and not (counted := weights > 0).all():
+            values, y, weights = values[counted], y[counted], weights[counted]
+        self.encoder = Encoder.fit(values, schema.categorical, y, schema.used)
         self.available = len(self.encoder.source)
-        self._values, self._y = values, y
+        self._bounds = _training_range(self.encoder, values)
+        enough = max(_MOST_FITTING_CELLS // self.available, 5000)
+        if len(y) > enough:
+            strata = np.zeros(len(y), int) if y.dtype.kind == "f" else y
+            sample = stratified_sample(strata, enough, np.random.default_rng(0))
+            values, y, weights = values[sample], y[sample], None if weights is None else weights[sample]
+        self._values, self._y, self._weights = values, y, weights
         self._scaled: dict[str, _Scaled] = {}
         self._lock = threading.Lock()
 
-    def fit(self, scaling: str, reduction: str, columns: int, width: int = 0) -> Features:
-        """Features with `columns` columns, or `width` if that is more. Columns that aren't there are zeros."""
+    def fit(
+        self, scaling: str, reduction: str, columns: int, width: int = 0, *, clamp: bool | None = None
+    ) -> Features:
+        """Features with `columns` columns, or `width` if that is more. Columns that aren't there are zeros.
+
+        With `clamp`, a value beyond the training range acts as the edge does. By default, scaled ones do.
+        """
         with self._lock:
-            return replace(self._fit(scaling, reduction, columns), width=max(columns, width))
+            features = replace(self._fit(scaling, reduction, columns), width=max(columns, width))
+        if clamp or (clamp is None and scaling != "none"):
+            return features
+        return replace(features, bounds=None, component_bounds=None)
+
+    def training_rows(self, features: Features, values: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """What a model should be trained on, for these of the rows that the features were fitted on."""
+        if features.encoder.means:
+            return features.finish(features.encoder.cross_fitted(values, y))
+        return features.transform(values)
 
     def _fit(self, scaling: str, reduction: str, columns: int) -> Features:
         if scaling not in self._scaled:
-            self._scaled[scaling] = _Scaled(self.encoder, self._values, self._y, scaling)
+            unscaled = Features(self.encoder, self.available, bounds=self._bounds)
+            self._scaled[scaling] = _Scaled(unscaled, self._values, self._y, self._weights, scaling)
         scaled = self._scaled[scaling]
         if reduction == "pca":
-            return replace(scaled.features, projection=scaled.axes(columns))
+            return scaled.components(columns)
         return (
             scaled.features.subset(scaled.ranking(columns)) if columns < self.available else scaled.features
         )
@@ -101,41 +154,56 @@ class _Scaled:
 
     _AT_LEAST = 64
 
-    def __init__(self, encoder: Encoder, values: np.ndarray, y: np.ndarray, scaling: str) -> None:
-        self._values, self._y = values, y
+    def __init__(
+        self, unscaled: Features, values: np.ndarray, y: np.ndarray, weights: np.ndarray | None, scaling: str
+    ) -> None:
+        self._values, self._y, self._weights = values, y, weights
         self._ranking, self._axes = np.empty(0, int), np.empty((0, 0))
-        self.features = Features(encoder, len(encoder.source))
+        self.features = unscaled
         if scaling == "none":
             return
-        encoded = encoder.transform(values)
+        encoded, indicator = unscaled.encoder.cross_fitted(values, y), unscaled.encoder.indicator
         if scaling == "quantile":
-            self.features = Features(encoder, len(encoder.source), *_normal_scores(encoded))
-            encoded = self.features.scale(encoded)
+            knots, scores = _normal_scores(encoded)
+            self.features = replace(unscaled, knots=knots, scores=scores)
+            encoded = self.features.finish(encoded)
         # Dividing by the largest magnitude first keeps the squares from overflowing.
         size = np.abs(encoded).max(axis=0).clip(np.finfo(float).tiny)
-        centre, spread = (encoded / size).mean(axis=0), (encoded / size).std(axis=0)
+        encoded /= size
+        centre, spread = encoded.mean(axis=0), encoded.std(axis=0)
         spread = np.where(spread > 1e-14, spread * size, np.finfo(float).max)
         # A rare category is weak evidence, and standardising would inflate it.
-        spread[encoder.indicator] = spread[encoder.indicator].clip(0.5)
+        spread[indicator] = spread[indicator].clip(0.5)
         self.features = replace(self.features, centre=centre * size, spread=spread)
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        return self.features.transform(self._values)
+        return self.features.finish(self.features.encoder.cross_fitted(self._values, self._y))
 
     def ranking(self, count: int) -> np.ndarray:
         if len(self._ranking) < count:
-            self._ranking = rank_columns(self._rows, self._y, max(count, self._AT_LEAST))[0]
+            self._ranking = rank_columns(self._rows, self._y, max(count, self._AT_LEAST), self._weights)[0]
         return self._ranking[:count]
 
-    def axes(self, count: int) -> np.ndarray:
+    def components(self, count: int) -> Features:
         if self._axes.shape[1] < min(count, *self._rows.shape):
             self._axes = principal_axes(self._rows, max(count, self._AT_LEAST))
         axes = self._axes[:, :count]
-        if self.features.centre is None:
-            return axes
+        projected = self._rows @ axes
         # One factor for all components, so that their mean variance is 1 as for standardised columns.
-        return axes / (np.sqrt((self._rows @ axes).var(axis=0).mean()) or 1.0)
+        size = 1.0 if self.features.centre is None else np.sqrt(projected.var(axis=0).mean()) or 1.0
+        bounds = np.column_stack([projected.min(axis=0), projected.max(axis=0)]) / size
+        return replace(self.features, projection=axes / size, component_bounds=bounds)
+
+
+def _training_range(encoder: Encoder, values: np.ndarray) -> np.ndarray:
+    """The lowest and highest value of each encoded feature, shape (features, 2)."""
+    by_column = np.column_stack([np.fmin.reduce(values), np.fmax.reduce(values)])
+    bounds = np.nan_to_num(by_column[encoder.source])
+    bounds[encoder.indicator] = 0, 1
+    for feature, means in encoder.means.items():
+        bounds[feature] = means.table.min(), means.table.max()
+    return bounds
 
 
 def _normal_scores(encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

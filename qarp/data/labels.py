@@ -1,10 +1,15 @@
 """Labels of any type to class numbers."""
 
+import re
+import unicodedata
+from collections.abc import Hashable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from qarp.data import spelling
 from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.words import counted
@@ -12,6 +17,63 @@ from qarp.support.words import counted
 
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct labels, and each row's position among them."""
+    codes, classes = pd.factorize(_as_labels(y, rows), sort=True)
+    _check_classes(classes, rows)
+    return classes, codes.astype(np.int64, copy=False)
+
+
+def match_labels(classes: np.ndarray, y: Any) -> np.ndarray:
+    """Each label's position in `classes`, or -1. `1`, `"+1"` and `True` match unless classes differ in that."""
+    codes, labels = pd.factorize(_as_labels(y, len(y)))
+    found = np.full(len(labels), -1)
+    for meaning in (_itself, _text, _number, _folded, _truth):
+        positions: dict[Hashable, list[int]] = {}
+        for position, label in enumerate(classes):
+            positions.setdefault(meaning(label), []).append(position)
+        positions.pop(None, None)
+        if meaning is _number:  # beside the code "1.1", "1.10" is another code
+            positions = {
+                key: at
+                for key, at in positions.items()
+                if not (isinstance(classes[at[0]], str) and at[0] in found)
+            }
+        for index in np.flatnonzero(found < 0):
+            matches = positions.get(meaning(labels[index]), [])
+            if len(matches) > 1:
+                first, second = (str(classes[match]) for match in matches[:2])
+                raise InputError(
+                    f"the label {str(labels[index])!r} could be the class {first!r} or {second!r}"
+                )
+            found[index] = matches[0] if matches else -1
+    if (found < 0).all():
+        given, known = (", ".join(repr(str(label)[:40]) for label in each[:5]) for each in (labels, classes))
+        raise InputError(f"none of the labels ({given}) is one of the model's classes ({known})")
+    return found[codes]
+
+
+def _itself(label: Any) -> Hashable:
+    return label
+
+
+def _text(label: Any) -> str | None:
+    text = label.decode(errors="replace") if isinstance(label, bytes) else label
+    return unicodedata.normalize("NFC", text.strip()) if isinstance(text, str) else None
+
+
+def _number(label: Any) -> Decimal | None:
+    text = _folded(label).replace(",", ".").replace(spelling.MINUS, "-")
+    return Decimal(text) if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]{1,3})?", text) else None
+
+
+def _folded(label: Any) -> str:
+    return spelling.folded(_text(label) or str(label))
+
+
+def _truth(label: Any) -> bool | None:
+    return spelling.TRUTHS.get(_folded(label).removesuffix(".0"))
+
+
+def _as_labels(y: Any, rows: int) -> np.ndarray:
     if y is None:
         raise InputError("classification requires y to be passed, but the target y is None")
     labels = np.asarray(y)
@@ -22,13 +84,9 @@ def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
         labels = labels[:, 0]
     if labels.shape != (rows,):
         raise InputError(f"y should be a 1d array of {rows:,} labels, one a row; its shape is {labels.shape}")
-    codes, classes = pd.factorize(labels, sort=True)
-    if codes.min() < 0:
-        raise InputError(
-            f"the label is missing (NaN) in {counted(int((codes < 0).sum()), 'row')}, which must be left out"
-        )
-    _check_classes(classes, rows)
-    return classes, codes.astype(np.int64, copy=False)
+    if missing := int(pd.isna(labels).sum()):
+        raise InputError(f"the label is missing (NaN) in {counted(missing, 'row')}, which must be left out")
+    return labels
 
 
 def _check_classes(classes: np.ndarray, rows: int) -> None:

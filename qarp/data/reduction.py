@@ -7,17 +7,26 @@ _RIDGE = 0.1
 _EXACT_PCA_SIZE = 300
 
 
-def rank_columns(X: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def rank_columns(
+    X: np.ndarray, y: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The `count` most useful columns, best first, and the share of the classes' variance that each adds.
 
     Each step takes the column that explains most of what is still unexplained in the class indicators. A
     column's own square counts too, so that one whose classes differ in spread is found.
     """
-    rows, count = len(X), min(count, X.shape[1])
-    columns = _unit_columns(X)
-    targets = np.eye(y.max() + 1)[y] / np.sqrt(np.bincount(y).clip(rows / 50))
-    targets -= targets.mean(axis=0)
-    squares = _unit_columns(columns**2)
+    count = min(count, X.shape[1])
+    weights = np.ones(len(X)) if weights is None else weights / weights.mean()
+    root_weights = np.sqrt(weights)[:, None]
+    columns = _unit_columns(X, weights)
+    if y.dtype.kind == "f":
+        targets = _unit_columns(y[:, None], weights)
+    else:
+        targets = np.eye(y.max() + 1)[y] / np.sqrt(np.bincount(y, weights).clip(len(X) / 50))
+        targets -= weights @ targets / len(X)
+    squares = _unit_columns(columns**2, weights)
+    for table in (columns, targets, squares):
+        table *= root_weights
     squares -= columns * np.einsum("ij,ij->j", squares, columns)
     curvature = ((squares.T @ targets) ** 2).sum(axis=1)
     overlap, room = columns.T @ targets, np.einsum("ij,ij->j", columns, columns) * (1 + _RIDGE)
@@ -35,10 +44,10 @@ def rank_columns(X: np.ndarray, y: np.ndarray, count: int) -> tuple[np.ndarray, 
     return chosen, explained / ((targets**2).sum() or 1.0)
 
 
-def _unit_columns(X: np.ndarray) -> np.ndarray:
+def _unit_columns(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centred = X / np.abs(X).max(axis=0).clip(np.finfo(float).tiny)
-    centred -= centred.mean(axis=0)
-    norms = np.sqrt(np.einsum("ij,ij->j", centred, centred))
+    centred -= weights @ centred / len(X)
+    norms = np.sqrt(np.einsum("i,ij,ij->j", weights, centred, centred))
     return np.divide(centred, np.where(norms > 1e-9, norms, np.inf), out=centred)
 
 

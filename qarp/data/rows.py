@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from qarp.data import spelling
-from qarp.data.columns import Column, Text, as_frame, read_feature
+from qarp.data.columns import Column, Text, as_frame, read_feature, read_labels
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet, name_at
-from qarp.data.roles import listed
+from qarp.data.roles import choose_target, find_column, listed
 from qarp.data.schema import Schema
 from qarp.support.errors import InputError
 from qarp.support.progress import note
@@ -46,6 +46,29 @@ def load_rows(
             if stray:
                 note(stray)
         return as_frame(columns)
+
+
+def load_labelled(
+    source: str | os.PathLike[str],
+    schema: Schema,
+    *,
+    target: str | None,
+    layout: Sequence[str] | None = None,
+    extra: Sequence[str] = (),
+    seed: int = 0,
+) -> tuple[pd.DataFrame, np.ndarray, dict[str, np.ndarray]]:
+    """The rows that have a label, as `load_rows` gives them, their labels, and the `extra` columns."""
+    rows = load_rows(source, schema, target=target, layout=layout, seed=seed)
+    with open_sheet(os.fspath(source), Known(), seed) as sheet:
+        target = choose_target(sheet, target, ())[0]
+        names = {each: find_column(sheet.names, each) for each in extra}
+        cells = sheet.read([target, *names.values()], [target])
+        labels, labelled, _ = read_labels(cells[target])
+        beside = {
+            each: np.asarray(read_feature(name, cells[name], sheet.decimal)[0])
+            for each, name in names.items()
+        }
+    return rows[labelled], labels, {each: column[labelled] for each, column in beside.items()}
 
 
 def _as_levels(text: Text, levels: tuple[str, ...]) -> pd.Categorical:

@@ -1,7 +1,8 @@
 """An array or a DataFrame as one float matrix: numbers as they are, categories as codes, gaps as NaN."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,12 @@ class Schema:
     names: tuple[str, ...]
     levels: tuple[tuple[str, ...] | None, ...]
     named: bool
+    ignored: frozenset[str] = frozenset()
 
     @classmethod
-    def read(cls, X: Any) -> tuple["Schema", np.ndarray]:
+    def read(
+        cls, X: Any, keep: Sequence[str | int] = (), categorical: Sequence[str | int] = ()
+    ) -> tuple["Schema", np.ndarray]:
         """The schema of `X`, and its values."""
         table = _as_table(X)
         named = _has_names(X)
@@ -42,6 +46,14 @@ class Schema:
     @property
     def categorical(self) -> np.ndarray:
         return np.array([levels is not None for levels in self.levels])
+
+    @property
+    def used(self) -> np.ndarray:
+        return np.array([name not in self.ignored for name in self.names])
+
+    def ignoring(self, names: Iterable[str]) -> "Schema":
+        """The same columns, of which these are no source of features and needn't be in named rows."""
+        return replace(self, ignored=self.ignored | set(names))
 
     def values(self, X: Any, model: str = "the model") -> np.ndarray:
         """The values of new rows. Named columns are matched by name, and others by position."""
@@ -59,6 +71,8 @@ class Schema:
         if not self.named:
             positions = [str(position) for position in range(len(self.names))]
             return renamed[positions] if sorted(renamed.columns) == sorted(positions) else X
+        if _has_names(X):
+            renamed = renamed.assign(**dict.fromkeys(self.ignored, np.nan))
         missing = [name for name in self.names if name not in renamed.columns]
         if missing and _has_names(X):
             more = f" and {len(missing) - 8:,} more" if len(missing) > 8 else ""

@@ -11,6 +11,11 @@ GAPS = BLANKS + GAP_WORDS
 # Among words, these are categories like any other.
 GAPS_AMONG_NUMBERS = (*GAPS, "None", "none", "na", "NAN", "-", "--", ".", "\u2013", "\u2014")
 
+TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "falsch", "faux", "falso"), False),
+}
+
 MIXED = "mixed"
 MINUS = "\u2212"
 ORNAMENTS = "$€£¥%'\u2019 \u00a0\u202f"

@@ -18,11 +18,12 @@ from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet
 from qarp.data.roles import listed
-from qarp.data.rows import load_rows
+from qarp.data.rows import load_labelled, load_rows
+from qarp.data.schema import Schema
 from qarp.support.errors import InputError
 from qarp.support.words import counted
 
-__all__ = ["Table", "load_rows", "load_table"]
+__all__ = ["Table", "load_labelled", "load_rows", "load_table"]
 
 _MOST_REMARKS = 4
 
@@ -39,6 +40,24 @@ class Table:
     unlabelled: int
     notes: tuple[str, ...]
     layout: tuple[str, ...]
+    aside: dict[str, np.ndarray]
+    task: str
+
+    @cached_property
+    def _read(self) -> tuple[Schema, np.ndarray]:
+        return Schema.read(self.X)
+
+    @property
+    def schema(self) -> Schema:
+        return self._read[0]
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._read[1]
+
+    def column_name(self, wanted: str | int) -> str:
+        """The column that a user means by this name or position."""
+        return roles.find_column(self.layout, wanted)
 
     @cached_property
     def classes(self) -> int:
@@ -50,6 +69,7 @@ class Table:
             "name": self.name,
             "rows": len(self.X),
             "features": self.X.shape[1],
+            "task": self.task,
             "classes": self.classes,
             "target": self.target,
             "columns": list(self.X.columns),
@@ -82,6 +102,11 @@ def load_table(
     target: str | int | None = None,
     drop: Sequence[str | int] = (),
     seed: int = 0,
+    *,
+    keep: Sequence[str | int] = (),
+    categorical: Sequence[str | int] = (),
+    aside: Sequence[str | int] = (),
+    task: str | None = None,
 ) -> Table:
     """Read a file, `-` for standard input, or a built-in set.
 
@@ -93,13 +118,16 @@ def load_table(
     names = {str(name).casefold() for name in (*roles.TARGET_NAMES, *drop, target) if name is not None}
     known = Known({name for name in names if name != "y" and not name.isdecimal()})
     with open_sheet(source, known, seed) as sheet:
-        return _tabulate(sheet, "stdin" if source == "-" else Path(source).name, target, drop)
+        return _tabulate(sheet, "stdin" if source == "-" else Path(source).name, target, drop, aside)
 
 
-def _tabulate(sheet: Sheet, name: str, target: str | int | None, drop: Sequence[str | int]) -> Table:
+def _tabulate(
+    sheet: Sheet, name: str, target: str | int | None, drop: Sequence[str | int], aside: Sequence[str | int]
+) -> Table:
     dropped = roles.find_columns(sheet.names, drop)
-    target, why = roles.choose_target(sheet, target, dropped)
-    left_out = dict.fromkeys(dropped, "dropped")
+    set_aside = [roles.find_column(sheet.names, each) for each in aside]
+    target, why = roles.choose_target(sheet, target, [*dropped, *set_aside])
+    left_out = {column: "dropped" for column in dropped if column not in set_aside}
     cells = sheet.read([column for column in sheet.names if column not in left_out], {target, *sheet.nominal})
     try:
         y, labelled, label_notes = read_labels(cells.pop(target))
@@ -116,6 +144,10 @@ def _tabulate(sheet: Sheet, name: str, target: str | int | None, drop: Sequence[
             columns[column] = _rows_of(values, labelled)
     if not sheet.curated:
         left_out |= roles.non_features(columns, sheet)
+    left_out |= dict.fromkeys(set_aside, "set aside")
+    beside = {
+        c: np.asarray(columns[c]) for c, why_not in left_out.items() if why_not in ("set aside", "ID", "date")
+    }
     columns = {column: values for column, values in columns.items() if column not in left_out}
     if not columns:
         reasons = ", ".join(sorted(set(left_out.values())))
@@ -131,7 +163,18 @@ def _tabulate(sheet: Sheet, name: str, target: str | int | None, drop: Sequence[
         subject = "Each of" if len(leaks) > 1 else "Column"
         notes.append(f"{subject} {listed(leaks)} gives away the target; --drop it if new rows won't have it.")
     left_out = {column: left_out[column] for column in sheet.names if column in left_out}
-    return Table(as_frame(columns), y, target, name, left_out, unlabelled, tuple(notes), sheet.names)
+    return Table(
+        as_frame(columns),
+        y,
+        target,
+        name,
+        left_out,
+        unlabelled,
+        tuple(notes),
+        sheet.names,
+        beside,
+        "classification",
+    )
 
 
 def _read_features(

@@ -8,9 +8,7 @@ from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
 from qarp.circuits.storage import program_from_data, program_to_data
 from qarp.circuits.summary import CircuitSummary
-from qarp.data.encoding import Encoder
-from qarp.data.features import Features
-from qarp.data.schema import Schema
+from qarp.data.storage import features_from_data, features_to_data, schema_from_data, schema_to_data
 from qarp.estimators.fitted import Fitted
 from qarp.models.variational.model import Model
 from qarp.models.variational.trainer import Head
@@ -23,7 +21,6 @@ VERSION = 1
 
 def write_model(path: PathLike, fitted: Fitted) -> None:
     model = fitted.model
-    encoder = model.features.encoder
     content = {
         "circuit": fitted.summary.to_dict(),
         "protocol": fitted.protocol,
@@ -33,9 +30,8 @@ def write_model(path: PathLike, fitted: Fitted) -> None:
         "head": model.head,
         "calibrations": model.calibrations,
         "losses": model.losses.round(4),
-        "schema": vars(fitted.schema),
-        "features": vars(model.features)
-        | {"encoder": vars(encoder) | {"value": np.where(np.isnan(encoder.value), None, encoder.value)}},  # type: ignore[call-overload]
+        "schema": schema_to_data(fitted.schema),
+        "features": features_to_data(model.features),
         "classes": _labels_to_data(fitted.classes),
         "target": fitted.target,
         "layout": fitted.layout,
@@ -46,17 +42,13 @@ def write_model(path: PathLike, fitted: Fitted) -> None:
 def read_model(path: PathLike) -> Fitted:
     with reading_document(path, "model", VERSION, limits.MODEL_BYTES) as content:
         summary, classes = CircuitSummary(**content["circuit"]), _labels_from_data(content["classes"])
-        names, levels = content["schema"]["names"], content["schema"]["levels"]
-        expect(len(names) == len(levels) and all(isinstance(name, str) for name in names), "columns")
-        schema = Schema(
-            tuple(names), tuple(tuple(each) if each else None for each in levels), content["schema"]["named"]
-        )
+        schema = schema_from_data(content["schema"])
         circuit = _circuit(content, summary.design)
         circuits = len(content["weights"])
         expect(len(classes) > 1 and len(classes) == max(circuits, 2), "number of circuits")
         model = Model(
             summary.design,
-            _features(content["features"], len(names), circuit.columns),
+            features_from_data(content["features"], schema, circuit.columns),
             circuit,
             _numbers(content["weights"], "weights", circuits, circuit.weights),
             Head(*_numbers(content["head"], "scales", 2, circuits)),
@@ -90,29 +82,6 @@ def _numbers(data: Any, what: str, *shape: int | None) -> np.ndarray:
     )
     expect(fits and np.isfinite(array).all(), what)
     return array
-
-
-def _features(data: dict[str, Any], columns: int, width: int) -> Features:
-    stored = data["encoder"]
-    encoder = Encoder(
-        np.array(stored["source"], int), np.array(stored["indicator"], bool), np.array(stored["value"], float)
-    )
-    count = len(encoder.source)
-    expect(all(part.shape == (count,) for part in vars(encoder).values()), "encoder")
-    expect(count and 0 <= encoder.source.min() <= encoder.source.max() < columns, "encoder")
-    shapes = {
-        "knots": (count, None),
-        "scores": (count, None),
-        "centre": (count,),
-        "spread": (count,),
-        "projection": (count, None),
-    }
-    arrays = {
-        name: _numbers(data[name], name, *shape) for name, shape in shapes.items() if data[name] is not None
-    }
-    features = Features(encoder, width, **arrays)
-    expect(np.isfinite(features.transform(np.zeros((1, columns)))).all(), "features")
-    return features
 
 
 def _labels_to_data(classes: np.ndarray) -> dict[str, Any]:

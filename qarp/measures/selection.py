@@ -26,8 +26,9 @@ def _compute(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
 
     from qarp.data.features import FeatureFitter
     from qarp.data.reduction import rank_columns
+    from qarp.data.schema import Schema
 
-    fitter = FeatureFitter(X, np.zeros(X.shape[1], bool), y)
+    fitter = FeatureFitter(X, Schema.read(X)[0], y)
     standard, ranked = (
         fitter.fit(scaling, "select", X.shape[1]).transform(X) for scaling in ("standard", "quantile")
     )

@@ -130,6 +130,7 @@ def test_summary_is_json(frame, saved):
         "name": "table.csv",
         "rows": 40,
         "features": 2,
+        "task": "classification",
         "classes": 2,
         "target": "kind",
         "columns": ["größe", "city"],

@@ -1,0 +1,83 @@
+"""Target encoding: a category stands for the mean target of its training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# A category counts as having this many more rows, all average, so that a rare one says little.
+PRIOR_ROWS = 4.0
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a table of means was made from. `worth` is the number that each class stands for, if y is classes."""
+
+    sums: np.ndarray
+    counts: np.ndarray
+    worth: np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Means:
+    """`table` has an entry for each category, then one for a gap and one for an unseen category.
+
+    `number` tells apart several tables of one column, from 1. `evidence` is kept only while training.
+    """
+
+    table: np.ndarray
+    number: int = 0
+    evidence: Evidence | None = None
+
+    def of(self, codes: np.ndarray) -> np.ndarray:
+        return self.table[_slots(codes, len(self.table))]
+
+    def out_of_fold(self, codes: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
+        """For training rows: each row's mean without its fold, so that no row sees its own target."""
+        if (evidence := self.evidence) is None:
+            return self.of(codes)
+        slots = _slots(codes, len(self.table))
+        cells = slots * FOLDS + fold
+        sums = evidence.sums[slots] - np.bincount(cells, _targets(y, evidence.worth))[cells]
+        counts = evidence.counts[slots] - np.bincount(cells)[cells]
+        return np.where(counts > 0, _shrunk(sums, counts.clip(0), self.table[-1]), self.table[-1])
+
+
+def fit_means(codes: np.ndarray, y: np.ndarray, most: int) -> list[Means]:
+    """Up to `most` tables for one column. `y` holds class numbers, or floats."""
+    size = int(np.nanmax(codes, initial=-1)) + 3
+    slots = _slots(codes, size)
+    counts = np.bincount(slots, minlength=size)
+    worths = [None] if y.dtype.kind == "f" else list(_class_worths(slots, counts, y, most))
+    tables = []
+    for number, worth in enumerate(worths, start=int(len(worths) > 1)):
+        targets = _targets(y, worth)
+        sums = np.bincount(slots, targets, minlength=size)
+        tables.append(Means(_shrunk(sums, counts, targets.mean()), number, Evidence(sums, counts, worth)))
+    return tables
+
+
+def _class_worths(slots: np.ndarray, counts: np.ndarray, y: np.ndarray, most: int) -> np.ndarray:
+    """A row for each table: one class's share or, where classes are too many, a mix that categories differ in."""
+    classes = max(int(y.max()) + 1, 2)
+    if classes == 2:
+        return np.eye(2)[1:]
+    if classes <= most:
+        return np.eye(classes)
+    joint = np.bincount(slots * classes + y, minlength=len(counts) * classes).reshape(-1, classes)
+    surplus = (joint - np.outer(counts, joint.sum(axis=0) / len(y))) / np.sqrt(counts + PRIOR_ROWS)[:, None]
+    return np.linalg.eigh(surplus.T @ surplus)[1].T[::-1][:most]
+
+
+def _slots(codes: np.ndarray, size: int) -> np.ndarray:
+    gap, unseen = size - 2, size - 1
+    known = (codes >= 0) & (codes < gap)
+    return np.where(known, codes, np.where(np.isnan(codes), gap, unseen)).astype(np.intp)
+
+
+def _targets(y: np.ndarray, worth: np.ndarray | None) -> np.ndarray:
+    return y if worth is None else worth[y]
+
+
+def _shrunk(sums: np.ndarray, counts: np.ndarray, mean: float) -> np.ndarray:
+    return (sums + PRIOR_ROWS * mean) / (counts + PRIOR_ROWS)

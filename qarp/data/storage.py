@@ -1,0 +1,109 @@
+"""A schema and fitted features as plain data, for model files. docs/formats.md describes them."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
+
+from qarp.data.encoding import Encoder
+from qarp.data.features import Features
+from qarp.data.means import Means
+from qarp.data.schema import Schema
+from qarp.support.documents import expect
+
+_Vector = list[FiniteFloat]
+
+
+class _StoredSchema(BaseModel):
+    names: tuple[str, ...]
+    levels: tuple[tuple[str, ...] | None, ...]
+    named: StrictBool
+    ignored: frozenset[str] = frozenset()
+
+
+class _StoredMeans(BaseModel):
+    feature: NonNegativeInt
+    number: NonNegativeInt
+    table: _Vector
+
+
+class _StoredEncoder(BaseModel):
+    source: list[NonNegativeInt]
+    indicator: list[StrictBool]
+    value: list[FiniteFloat | None]
+    means: list[_StoredMeans] = []
+
+
+class _StoredFeatures(BaseModel):
+    encoder: _StoredEncoder
+    knots: list[_Vector] | None
+    scores: list[_Vector] | None
+    centre: _Vector | None
+    spread: _Vector | None
+    projection: list[_Vector] | None
+    bounds: list[tuple[FiniteFloat, FiniteFloat]] | None = None
+    component_bounds: list[tuple[FiniteFloat, FiniteFloat]] | None = None
+
+
+def schema_to_data(schema: Schema) -> dict[str, Any]:
+    return {
+        "names": schema.names,
+        "levels": schema.levels,
+        "named": schema.named,
+        "ignored": sorted(schema.ignored),
+    }
+
+
+def schema_from_data(data: Any) -> Schema:
+    stored = _StoredSchema.model_validate(data)
+    expect(len(stored.names) == len(stored.levels), "columns")
+    return Schema(**dict(stored))
+
+
+def features_to_data(features: Features) -> dict[str, Any]:
+    encoder = features.encoder
+    arrays = {name: getattr(features, name) for name in _StoredFeatures.model_fields if name != "encoder"}
+    return {
+        "encoder": {
+            "source": encoder.source.tolist(),
+            "indicator": encoder.indicator.tolist(),
+            "value": [None if np.isnan(value) else value for value in encoder.value.tolist()],
+            "means": [
+                {"feature": feature, "number": means.number, "table": means.table.tolist()}
+                for feature, means in encoder.means.items()
+            ],
+        },
+        "width": features.width,
+    } | {name: None if array is None else array.tolist() for name, array in arrays.items()}
+
+
+def features_from_data(data: Any, schema: Schema, width: int) -> Features:
+    stored = dict(_StoredFeatures.model_validate(data))
+    encoder = _encoder(stored.pop("encoder"), schema)
+    arrays = {name: np.array(rows, dtype=float) for name, rows in stored.items() if rows}
+    inputs = arrays["projection"].shape[1] if "projection" in arrays else len(encoder.source)
+    expect(inputs <= width, "number of features")
+    for name, array in arrays.items():
+        expect(len(array) == (inputs if name == "component_bounds" else len(encoder.source)), name)
+    for first, second in (("knots", "scores"), ("centre", "spread")):
+        expect(np.shape(stored[first]) == np.shape(stored[second]), second)
+    expect((arrays.get("spread", np.ones(1)) > 0).all(), "spread")
+    features = Features(encoder, width, **arrays)
+    expect(np.isfinite(features.transform(np.full((1, len(schema.names)), np.nan))).all(), "features")
+    return features
+
+
+def _encoder(stored: _StoredEncoder, schema: Schema) -> Encoder:
+    count = len(stored.source)
+    expect(len(stored.indicator) == len(stored.value) == count, "encoder")
+    expect(max(stored.source, default=0) < len(schema.names), "encoder")
+    expect(all(each.feature < count and len(each.table) >= 2 for each in stored.means), "means")
+    for column, indicator, value in zip(stored.source, stored.indicator, stored.value, strict=True):
+        if indicator and value is not None:
+            expect(0 <= value < len(schema.levels[column] or ()), "category")
+    return Encoder(
+        np.array(stored.source, int),
+        np.array(stored.indicator, bool),
+        np.array(stored.value, float),
+        {each.feature: Means(np.array(each.table), each.number) for each in stored.means},
+    )
