@@ -10,8 +10,8 @@ import sys
 import numpy as np
 from corpus import Case, cases
 
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.models.variational.fitting import fit
 from qarp.models.variational.protocols import Protocol
 from qarp.search.forecast import Forecast

@@ -19,7 +19,7 @@ from sklearn.datasets import load_iris
 
 import qarp
 from qarp.backends.aer import AerBackend
-from qarp.backends.pennylane.backend import readout_observable
+from qarp.backends.qnodes.backend import readout_observable
 
 TARGET = 15
 SHOTS = 1024

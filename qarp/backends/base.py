@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from qarp.circuits.elementary import Elementary, GateCounts
 from qarp.circuits.program import Circuit
 from qarp.support import limits
 from qarp.support.errors import InputError
+
+if TYPE_CHECKING:
+    from qarp.devices.device import Device
 
 PullBack = Callable[[np.ndarray], np.ndarray]
 """Takes a number for each expectation value, and returns the gradient of their weighted sum."""
@@ -77,6 +80,10 @@ class Backend(ABC):
     def rehearsal(self) -> "Backend":
         """A free, local backend that behaves like this one. Recommending uses it, and so submits nothing."""
         return self
+
+    def noise_model(self) -> "Device | None":
+        """The device's wiring and noise as plain data, where they are known. Training can then allow for them."""
+        return None
 
     def routed_counts(self, circuit: Elementary) -> GateCounts:
         """The size of the circuit once it is fitted to this device's wiring and gates."""

@@ -13,7 +13,7 @@ from qarp.hookspecs import BackendKind, hookimpl
 def _create_native(name: str, options: Mapping[str, Any]) -> Backend:
     if not options:
         return NativeBackend()
-    from qarp.backends.options import OnlyShots, parse
+    from qarp.backends.config.options import OnlyShots, parse
 
     return NativeBackend(parse(OnlyShots, name, options).shots)
 

@@ -45,6 +45,6 @@ class NativeBackend(Backend):
 
 
 def _for_untraced_circuits() -> Backend:
-    from qarp.backends.pennylane import PennyLaneBackend
+    from qarp.backends.qnodes.backend import PennyLaneBackend
 
     return PennyLaneBackend("default.qubit")

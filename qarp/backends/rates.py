@@ -7,7 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from qarp.backends.options import Options
+from qarp.backends.config.options import Options
 
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Microseconds = Annotated[float, Field(strict=True, gt=0)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.estimators.base import BackendChoice, BaseCircuitClassifier
 from qarp.estimators.fitted import fit_design
 from qarp.models.variational.protocols import Protocol

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from qarp.backends.base import Backend
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.data.dataset import Dataset
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import write_model

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any, Self
 
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.estimators.base import BackendChoice, BaseCircuitClassifier
 from qarp.estimators.fitted import fit_design
 from qarp.estimators.model_file import read_model

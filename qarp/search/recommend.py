@@ -7,7 +7,7 @@ import numpy as np
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.circuits.summary import CircuitSummary
 from qarp.data.dataset import Dataset

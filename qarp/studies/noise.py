@@ -7,9 +7,9 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from qarp.backends.base import Backend
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.mitigation import Mitigated
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.data.dataset import Dataset
 from qarp.models.variational.protocols import Protocol

@@ -9,7 +9,7 @@ import pandas as pd
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.circuits.summary import CircuitSummary, as_table
 from qarp.data.dataset import Dataset

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import yaml
 
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from qarp import InputError
 from qarp.backends import qiskit_circuits
 from qarp.backends.aer import AerBackend, simulation
 from qarp.backends.aer.devices import CalibratedDevice
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.backends.rates import Rates
 from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import Elementary, Step

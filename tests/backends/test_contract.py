@@ -5,8 +5,8 @@ import pytest
 
 from qarp import registry
 from qarp.backends.base import Backend, Estimates
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.circuits.design import Design
 from qarp.circuits.elementary import Elementary
 from qarp.testing.backends import check_backend

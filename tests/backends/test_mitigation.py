@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from qarp.backends.base import Backend, Workload
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.mitigation import Mitigated, variant_of
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.circuits.assembly import assemble
 
 

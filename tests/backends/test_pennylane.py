@@ -5,7 +5,7 @@ import pytest
 import qarp
 from qarp import registry
 from qarp.backends.native import NativeBackend
-from qarp.backends.pennylane import PennyLaneBackend, devices
+from qarp.backends.qnodes.backend import PennyLaneBackend, devices
 from qarp.backends.spending import DryRun, dry_run
 from qarp.circuits.assembly import assemble
 from qarp.circuits.tracing.opaque import OpaqueCircuit
@@ -41,7 +41,7 @@ def test_an_untraced_circuit_has_values_and_gradients(device, random_inputs):
 
 
 def test_many_rows_go_in_bounded_calls(monkeypatch, random_inputs):
-    monkeypatch.setattr("qarp.backends.pennylane.backend._ROWS_PER_CALL", 3)
+    monkeypatch.setattr("qarp.backends.qnodes.backend._ROWS_PER_CALL", 3)
     circuit = assemble("amplitude", "c3", 1, 2, 4)
     weights, rows = random_inputs(circuit, rows=7)
     values = PennyLaneBackend("default.qubit").expectations(circuit, weights, rows).values

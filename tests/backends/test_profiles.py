@@ -8,8 +8,8 @@ import pytest
 
 import qarp
 from qarp import InputError, registry
+from qarp.backends.config.profiles import SHIPPED, configuration, get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import SHIPPED, configuration, get_backend
 from qarp.circuits.assembly import assemble
 from qarp.support.errors import MissingExtraError
 from qarp.support.files import config_folder
@@ -179,7 +179,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 def test_looking_up_and_listing_import_nothing_heavy(tmp_path):
     code = """
 import sys
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.cli import run
 get_backend("native")
 assert "pydantic" not in sys.modules

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from qarp import InputError
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import Elementary, Step
 

@@ -5,8 +5,8 @@ import pennylane as qml
 import pytest
 import torch
 
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.circuits.assembly import assemble
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
 from qarp.circuits.program import Program

@@ -6,7 +6,7 @@ from sklearn.datasets import load_iris
 
 import qarp
 from qarp import registry
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.circuits.assembly import assemble
 from qarp.models.variational.protocols import Protocol
 from qarp.models.variational.trainer import Trainer

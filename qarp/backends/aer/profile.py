@@ -9,8 +9,8 @@ from pydantic import Field, model_validator
 from qarp.backends.aer.backend import AerBackend
 from qarp.backends.aer.devices import CalibratedDevice, Device, RatesDevice
 from qarp.backends.base import Backend
+from qarp.backends.config.options import Options, Shots, parse
 from qarp.backends.fake_devices import check_fake, fake_backend, is_fake
-from qarp.backends.options import Options, Shots, parse
 from qarp.backends.rates import Rates
 
 _MOST_STRENGTH = 1000

@@ -7,7 +7,7 @@ from qarp.backends.base import Backend
 from qarp.backends.braket.backend import BraketBackend
 from qarp.backends.braket.local import LocalBraketBackend
 from qarp.backends.braket.options import AwsOptions, LocalOptions
-from qarp.backends.options import parse
+from qarp.backends.config.options import parse
 
 
 def create(name: str, options: Mapping[str, Any]) -> Backend:

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from qarp.backends.options import Options, Shots
+from qarp.backends.config.options import Options, Shots
 from qarp.backends.rates import Rates
 
 LOCAL_DEVICES = ("local", "braket_sv", "braket_dm")

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from qarp.backends.config.options import parse
 from qarp.backends.ibm.backend import IbmBackend
 from qarp.backends.ibm.options import IbmOptions
-from qarp.backends.options import parse
 
 
 def create(name: str, options: Mapping[str, Any]) -> IbmBackend:

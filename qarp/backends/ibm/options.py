@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from qarp.backends.options import Options, Shots
+from qarp.backends.config.options import Options, Shots
 
 LEAST_BUSY = "least_busy"
 

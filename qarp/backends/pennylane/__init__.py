@@ -1,6 +1,5 @@
 """The `pennylane` kind: any PennyLane device, by name."""
 
-from qarp.backends.pennylane.backend import PennyLaneBackend
 from qarp.backends.pennylane.profile import create
 
-__all__ = ["PennyLaneBackend", "create"]
+__all__ = ["create"]

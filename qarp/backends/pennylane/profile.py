@@ -6,9 +6,9 @@ from typing import Any, Self
 from pydantic import Field, JsonValue, model_validator
 
 from qarp.backends.base import Backend
-from qarp.backends.options import Options, Shots, parse
-from qarp.backends.pennylane.backend import PennyLaneBackend
-from qarp.backends.pennylane.devices import BRAKET_DENSITY, BRAKET_LOCAL, QISKIT_REMOTE, TAKE_CHANNELS, Device
+from qarp.backends.config.options import Options, Shots, parse
+from qarp.backends.qnodes.backend import PennyLaneBackend
+from qarp.backends.qnodes.devices import BRAKET_DENSITY, BRAKET_LOCAL, QISKIT_REMOTE, TAKE_CHANNELS, Device
 from qarp.backends.rates import Rates
 
 _DEFAULT_SHOTS = 1024

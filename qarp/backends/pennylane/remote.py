@@ -10,8 +10,8 @@ import numpy as np
 from qarp.backends import ibm
 from qarp.backends.base import Backend, Estimates
 from qarp.backends.native import NativeBackend
-from qarp.backends.pennylane.backend import PennyLaneBackend
-from qarp.backends.pennylane.devices import Device
+from qarp.backends.qnodes.backend import PennyLaneBackend
+from qarp.backends.qnodes.devices import Device
 from qarp.backends.spending import DirectBackend, Tariff
 from qarp.circuits.elementary import Elementary
 from qarp.support.progress import note

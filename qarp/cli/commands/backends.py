@@ -10,8 +10,8 @@ from qarp.cli import options, terminal
 @options.as_json
 def command(as_json: bool) -> None:
     """List the backend profiles, and whether each is ready. Nothing is contacted."""
-    from qarp.backends.profiles import configuration
-    from qarp.backends.readiness import readiness
+    from qarp.backends.config.profiles import configuration
+    from qarp.backends.config.readiness import readiness
     from qarp.support.errors import unknown
     from qarp.support.progress import note
 

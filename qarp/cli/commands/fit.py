@@ -58,7 +58,7 @@ def command(
     """Train a circuit on DATA and save it. Where none is named, recommend one first."""
     from dataclasses import fields, replace
 
-    from qarp.backends.profiles import get_backend
+    from qarp.backends.config.profiles import get_backend
     from qarp.circuits.design import Design
     from qarp.data.dataset import Dataset
     from qarp.estimators.fitted import fit_design

@@ -36,7 +36,7 @@ def command(
     """
     import pandas as pd
 
-    from qarp.backends.profiles import get_backend
+    from qarp.backends.config.profiles import get_backend
     from qarp.data.rows import load_rows
     from qarp.data.writing import to_csv_text, write_table
     from qarp.estimators.model_file import read_model

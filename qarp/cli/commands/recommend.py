@@ -48,7 +48,7 @@ def command(
 
     DATA is a file, - for standard input, or a built-in name such as iris, wine or moons.
     """
-    from qarp.backends.profiles import get_backend
+    from qarp.backends.config.profiles import get_backend
     from qarp.data.dataset import Dataset
     from qarp.search.recommend import recommend_for
     from qarp.search.request import Request

@@ -40,7 +40,7 @@ def command(
     **grid: list[str] | list[int],
 ) -> None:
     """Train and score every candidate, or every combination of those named."""
-    from qarp.backends.profiles import get_backend
+    from qarp.backends.config.profiles import get_backend
     from qarp.circuits.summary import as_table
     from qarp.data.dataset import Dataset
     from qarp.data.writing import write_table

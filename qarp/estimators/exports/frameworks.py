@@ -45,7 +45,7 @@ def to_pennylane(fitted: Fitted, device: Any = "default.qubit") -> "list[pennyla
     """Each QNode is called as `qnode(features, weights=trained)`. `device` is a device or its name."""
     import pennylane as qml
 
-    from qarp.backends.pennylane.backend import readout_observable
+    from qarp.backends.qnodes.backend import readout_observable
 
     circuit = fitted.model.circuit
     if isinstance(device, str):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from tests.backends.remote.samples import CIRCUIT, angles
 
 if __name__ == "__main__":

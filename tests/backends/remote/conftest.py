@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from qarp.backends.profiles import get_backend
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.spending import queued
 from tests.backends.remote.loopback import Reply
 

@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("braket.devices")
 
 from qarp.backends.braket import create
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.profiles import get_backend
 from qarp.circuits.elementary import Elementary, Step
 from qarp.support.errors import InputError
 from qarp.testing.backends import check_backend

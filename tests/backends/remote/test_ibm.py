@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from qarp.backends.base import Workload
+from qarp.backends.config.profiles import get_backend
 from qarp.backends.ibm import backend as ibm_backend
-from qarp.backends.profiles import get_backend
 from qarp.backends.spending import DryRun, dry_run, queued
 from qarp.backends.spending.journal import Journal
 from qarp.support.errors import BackendError, InputError

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qarp.backends.profiles import Profile
+from qarp.backends.config.profiles import Profile
 from qarp.support.errors import QarpError
 
 

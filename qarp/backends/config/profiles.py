@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.backends.config_file import read_config
+from qarp.backends.config.file import read_config
 from qarp.backends.mitigation import methods_in, mitigated
 from qarp.support import limits
 from qarp.support.errors import BackendError, InputError, QarpError, unknown

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, PullBack
-from qarp.backends.pennylane.devices import QISKIT_REMOTE, Device
+from qarp.backends.qnodes.devices import QISKIT_REMOTE, Device
 from qarp.backends.rates import Rates, readout_channel
 from qarp.backends.sampling import with_shots
 from qarp.circuits.elementary import Elementary
