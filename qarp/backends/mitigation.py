@@ -11,6 +11,7 @@ import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
 from qarp.circuits.elementary import Elementary, GateCounts, Step
+from qarp.devices.routing import Folded
 from qarp.support.errors import InputError, unknown
 
 METHODS = ("readout", "zne")
@@ -156,6 +157,5 @@ def variant_of(circuit: Elementary, folded: bool, calibrated: bool) -> Variant:
     if calibrated:
         rotate("RX", readout[0])
     source, signs, fixed = np.array(fills).reshape(-1, 3).T
-    return Variant(
-        Elementary(circuit.qubits, tuple(steps), len(fills), readout), source.astype(int), signs, fixed
-    )
+    kind = Folded if folded else Elementary
+    return Variant(kind(circuit.qubits, tuple(steps), len(fills), readout), source.astype(int), signs, fixed)

@@ -44,6 +44,11 @@ class NativeBackend(Backend):
         return values, lambda upstream: simulate.gradient(circuit, weights, rows, upstream)
 
 
+def is_native(backend: Backend) -> bool:
+    """Whether the exact engine's values are this backend's. A subclass may run circuits in its own way."""
+    return type(backend) is NativeBackend and backend.exact
+
+
 def _for_untraced_circuits() -> Backend:
     from qarp.backends.qnodes.backend import PennyLaneBackend
 

@@ -1,5 +1,6 @@
 """Noise given as plain rates, and the channels that they stand for."""
 
+from collections.abc import Sequence
 from functools import reduce
 from itertools import product
 from typing import Annotated, Self
@@ -8,11 +9,14 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from qarp.backends.config.options import Options
+from qarp.devices.device import Device
+from qarp.support import limits
 
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Microseconds = Annotated[float, Field(strict=True, gt=0)]
 Kraus = list[np.ndarray]
 
+_MICROSECOND = 1e-6
 _PAULIS = (np.eye(2), np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1]))
 
 
@@ -45,16 +49,23 @@ class Rates(Options):
     def noisy(self) -> bool:
         return any((self.one_qubit, self.two_qubit, self.t1, self.t2, *self.flips))
 
-    def scaled(self, strength: float) -> "Rates":
-        """These rates with every chance of an error, and every gate's duration, times `strength`."""
-        return Rates.model_construct(
-            one_qubit=min(self.one_qubit * strength, 1.0),
-            two_qubit=min(self.two_qubit * strength, 1.0),
-            readout=scaled_flips(self.flips, strength),
-            t1=self.t1,
-            t2=self.t2,
-            one_qubit_time=self.one_qubit_time * strength,
-            two_qubit_time=self.two_qubit_time * strength,
+    def as_device(
+        self, coupling: Sequence[tuple[int, int]] | None = None, qubits: int | None = None
+    ) -> Device:
+        """`coupling` lists the connected pairs, numbered from 0. Without it, every pair is connected."""
+        qubits = qubits or (1 + max(map(max, coupling)) if coupling else limits.QUBITS)
+        links = np.zeros((qubits, qubits), bool) if coupling else ~np.eye(qubits, dtype=bool)
+        for first, second in coupling or ():
+            links[first, second] = links[second, first] = True
+        # A gate on d levels that mixes fully with chance p has the average error p (d - 1) / d.
+        return Device.from_errors(
+            links,
+            one_qubit=self.one_qubit / 2,
+            two_qubit=self.two_qubit * 3 / 4,
+            flips=self.flips,
+            durations=(self.one_qubit_time * _MICROSECOND, self.two_qubit_time * _MICROSECOND),
+            t1=(self.t1 or np.inf) * _MICROSECOND,
+            t2=(self.t2 or np.inf) * _MICROSECOND,
         )
 
     def after_gate(self, width: int) -> list[Kraus]:
@@ -73,12 +84,6 @@ def readout_channel(flips: tuple[float, float]) -> Kraus:
     up, down = flips
     chances = np.array([[1 - up, down], [up, 1 - down]])
     return [np.sqrt(chances) * unit for unit in np.eye(4).reshape(4, 2, 2)]
-
-
-def scaled_flips(flips: tuple[float, float], strength: float) -> tuple[float, float]:
-    """Scaling stops at a coin toss, past which more errors would carry information again."""
-    up, down = (min(flip * strength, max(flip, 0.5)) for flip in flips)
-    return up, down
 
 
 def _on_each(operators: Kraus, width: int) -> Kraus:

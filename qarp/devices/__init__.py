@@ -1,1 +1,1 @@
-"""Devices as plain data: wiring, gates, errors and durations; routing and packing."""
+"""Devices as plain data, and the fitting of circuits to them."""

@@ -10,14 +10,16 @@ from qiskit_aer.noise.device import basic_device_gate_errors
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2, FakeTorino
 
 from qarp import InputError
-from qarp.backends import qiskit_circuits
 from qarp.backends.aer import AerBackend, simulation
-from qarp.backends.aer.devices import CalibratedDevice
 from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
+from qarp.backends.qiskit_circuits import Transpiler
 from qarp.backends.rates import Rates
 from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import Elementary, Step
+from qarp.devices import routing
+from qarp.devices.device import Device
+from qarp.devices.routing import route
 
 RATES = {"one_qubit": 0.01, "two_qubit": 0.05, "readout": [0.02, 0.08], "t1": 9, "t2": 5}
 PROBE = Elementary(
@@ -91,7 +93,7 @@ def test_a_calibration_matches_aers_own_noise_model(ansatz, random_inputs):
     )
     backend, model = AerBackend.like(device, None), NoiseModel.from_backend(device)
     angles = circuit.angles(*random_inputs(circuit, rows=2, sets=1))[:, 0]
-    routed = backend.device.transpile(circuit.elementary)
+    routed = Transpiler(device.target)(circuit.elementary)
     measured = [
         routed.circuit.find_bit(each.qubits[0]).index for each in routed.circuit if each.name == "measure"
     ]
@@ -106,7 +108,7 @@ def test_a_calibration_matches_aers_own_noise_model(ansatz, random_inputs):
 def test_channels_are_aers_own_on_good_and_broken_qubits():
     target = FakeTorino().target
     device, by_error = (
-        CalibratedDevice(lambda: target),
+        Device.from_target(target),
         sorted(target["cz"], key=lambda q: target["cz"][q].error),
     )
     assert target["cz"][by_error[-1]].error == 1
@@ -114,7 +116,7 @@ def test_channels_are_aers_own_on_good_and_broken_qubits():
         alone = Target(qubit_properties=target.qubit_properties)
         alone.add_instruction(target.operation_from_name(name), {qubits: target[name][qubits]})
         ((_, _, error),) = basic_device_gate_errors(target=alone)
-        assert device.gate_noise(name, qubits, 1.0) == error.to_quantumchannel()
+        assert simulation.gate_noise(device, name, qubits) == error.to_quantumchannel()
 
 
 def test_shots_match_measuring_on_aer(backend_of):
@@ -141,11 +143,9 @@ def test_a_circuit_too_wide_for_a_density_matrix_takes_a_trajectory_a_shot(monke
 def test_only_qubits_that_reach_the_readout_are_simulated():
     torino = get_backend("aer-torino")
     assert torino.max_qubits == 16
-    assert (
-        simulation.prepare(torino.device, assemble("angle", "c1", 1, 8, 8, "first").elementary, 1.0).qubits
-        == 1
-    )
-    assert simulation.prepare(torino.device, PROBE, 1.0).qubits == 3
+    unentangled = assemble("angle", "c1", 1, 8, 8, "first").elementary
+    for circuit, qubits in ((unentangled, 1), (PROBE, 3)):
+        assert simulation.prepare(route(circuit, torino.device), torino.device).qubits == qubits
 
 
 def test_many_rows_go_in_bounded_calls(monkeypatch):
@@ -156,8 +156,8 @@ def test_many_rows_go_in_bounded_calls(monkeypatch):
 
 
 def test_a_circuit_is_transpiled_once(monkeypatch):
-    calls, build = [], qiskit_circuits.parametrised
-    monkeypatch.setattr(qiskit_circuits, "parametrised", lambda circuit: calls.append(1) or build(circuit))
+    calls, transpile = [], routing.transpiled
+    monkeypatch.setattr(routing, "transpiled", lambda *given: calls.append(1) or transpile(*given))
     circuit = assemble("angle", "c3", 5, 3, 3).elementary
     for _ in range(2):
         get_backend("aer-manila").run(circuit, np.ones((4, circuit.slots)))

@@ -8,6 +8,7 @@ from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
 from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import Elementary, Step
+from qarp.devices.routing import route
 
 AER = {"kind": "aer", "shots": None}
 MIXED = {"kind": "pennylane", "device": "default.mixed"}
@@ -71,7 +72,7 @@ def test_depth_is_not_merged_away(keys, backend_of):
 def test_noise_finds_gates_under_a_devices_own_names():
     torino = get_backend("aer-torino")
     torino.shots = None
-    assert "cz" in torino.device.transpile(ladder(2)).circuit.count_ops()
+    assert "cz" in {each.name for each in route(ladder(2), torino.device).operations}
     shallow, deep = (torino.run(ladder(rungs), np.zeros((1, rungs))).values[0] for rungs in (2, 40))
     assert deep < shallow - 0.03
 
@@ -88,7 +89,7 @@ def test_a_two_qubit_error_stays_on_its_own_qubit():
     from qiskit.transpiler import InstructionProperties, QubitProperties, Target
 
     from qarp.backends.aer import AerBackend
-    from qarp.backends.aer.devices import CalibratedDevice
+    from qarp.devices.device import Device
 
     # The CNOT can only go from 0 to 1, and only qubit 0 decays.
     target = Target(num_qubits=2, qubit_properties=[QubitProperties(1.0, 1.0), QubitProperties(1e9, 1e9)])
@@ -96,7 +97,7 @@ def test_a_two_qubit_error_stays_on_its_own_qubit():
     for gate in (RYGate(Parameter("a")), Measure()):
         target.add_instruction(gate, {(0,): None, (1,): None})
     backend, steps = (
-        AerBackend(CalibratedDevice(lambda: target), None),
+        AerBackend(Device.from_target(target), None),
         (Step("RY", (0,), 0), Step("CNOT", (0, 1))),
     )
     control, other = (

@@ -1,17 +1,17 @@
 """The keys of an `aer` profile."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from qarp.backends.aer.backend import AerBackend
-from qarp.backends.aer.devices import CalibratedDevice, Device, RatesDevice
+from qarp.backends.aer.backend import AerBackend, Calibration
 from qarp.backends.base import Backend
 from qarp.backends.config.options import Options, Shots, parse
 from qarp.backends.fake_devices import check_fake, fake_backend, is_fake
 from qarp.backends.rates import Rates
+from qarp.devices.device import Device
 
 _MOST_STRENGTH = 1000
 _MOST_QUBITS = 1000
@@ -65,32 +65,31 @@ class AerOptions(Options):
 
 def create(name: str, options: Mapping[str, Any]) -> Backend:
     chosen = parse(AerOptions, name, options)
+    return AerBackend(_source(name, chosen), chosen.shots, chosen.noise.strength)
+
+
+def _source(name: str, chosen: AerOptions) -> Device | Calibration:
     noise = chosen.noise
-    if noise.live:
-        device = _live_device(name, noise)
-    elif noise.device:
-        device = _fake_device(noise.device)
-    else:
-        device = _rates_device(noise, chosen.coupling, chosen.qubits)
-    return AerBackend(device, chosen.shots, noise.strength)
+    if not noise.device:
+        return _rates_device(noise, chosen.coupling, chosen.qubits)
+    if not noise.live:
+        return Calibration(partial(_snapshot, noise.device), partial(check_fake, noise.device))
+    from qarp.backends import ibm
+
+    live = ibm.create(name, noise.model_dump(include={"device", "instance", "account"}, exclude_none=True))
+    return Calibration(partial(_fetch, live), live.connection.check)
 
 
-# A device that outlives its backend keeps its transpiled circuits for the next one.
-_rates_device = lru_cache(maxsize=16)(RatesDevice)
+# A device that outlives its backend keeps its routed circuits for the next one.
+_rates_device = lru_cache(maxsize=16)(Rates.as_device)
 
 
 @lru_cache(maxsize=16)
-def _fake_device(name: str) -> Device:
-    return CalibratedDevice(lambda: fake_backend(name).target, lambda: check_fake(name))
+def _snapshot(name: str) -> Device:
+    return Device.from_target(fake_backend(name).target, name)
 
 
-def _live_device(name: str, noise: Noise) -> Device:
-    from qarp.backends import ibm
-
-    source = ibm.create(name, noise.model_dump(include={"device", "instance", "account"}, exclude_none=True))
-
-    def fetch() -> Any:
-        with source.talking():
-            return source.connection.device().target
-
-    return CalibratedDevice(fetch, source.connection.check)
+def _fetch(live: Any) -> Device:
+    with live.talking():
+        found = live.connection.device()
+        return Device.from_target(found.target, found.name)

@@ -4,7 +4,7 @@ The noise is looked up for each gate of the transpiled circuit, so no gate can m
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,12 @@ from qiskit.circuit import Instruction, ParameterVector
 from qiskit.quantum_info import Kraus, SuperOp
 from qiskit_aer import AerSimulator
 
-from qarp.backends.aer.devices import Device
 from qarp.backends.qiskit_circuits import from_counts
-from qarp.backends.rates import readout_channel
-from qarp.circuits.elementary import Elementary
+from qarp.backends.rates import depolarising, readout_channel, relaxation
+from qarp.circuits.gates import NONE, Angle, is_constant
+from qarp.devices.device import Device
+from qarp.devices.routed import Routed
+from qarp.devices.transpiling import qiskit_gate
 from qarp.support import limits
 from qarp.support.errors import BackendError
 from qarp.support.threads import cores
@@ -41,24 +43,25 @@ class Simulation:
     Past that it is `sampled`: each shot is a state vector with its own draw of the noise.
     """
 
-    def __init__(self, device: Device, circuit: Elementary, strength: float) -> None:
-        steps, measured = _light_cone(device.transpile(circuit).circuit)
-        used = sorted({*measured, *(qubit for _, qubits in steps for qubit in qubits)})
+    def __init__(self, routed: Routed, device: Device) -> None:
+        used, measured = routed.light_cone.qubits, routed.measured
         limits.check("qubits once the circuit is routed", len(used), _MOST_QUBITS)
+        self._angles = _PlainAngles()
         gates = [
-            Placed(gate, tuple(map(used.index, qubits)), device.gate_noise(gate.name, qubits, strength))
-            for gate, qubits in steps
+            Placed(
+                qiskit_gate(name, [self._angles.stand_in(angle) for angle in angles]),
+                tuple(map(used.index, qubits)),
+                gate_noise(device, name, qubits),
+            )
+            for name, qubits, angles in routed.light_cone.operations
         ]
         noisy = any(each.noise is not None for each in gates)
         self.qubits, self.sampled = len(used), noisy and len(used) > MOST_DENSITY_QUBITS
         self._density = noisy and not self.sampled
-        self._angles = _LinearAngles()
         self._circuit = QuantumCircuit(len(used), len(measured))
         for gate, qubits in _merged(gates) if self._density else _one_by_one(gates):
-            self._circuit.append(self._angles.with_plain_parameters(gate), qubits, copy=False)
-        self._read_out(
-            [used.index(qubit) for qubit in measured], [device.flips(q, strength) for q in measured]
-        )
+            self._circuit.append(gate, qubits, copy=False)
+        self._read_out([used.index(qubit) for qubit in measured], [tuple(device.flips[q]) for q in measured])
 
     def _read_out(self, qubits: list[int], flips: list[tuple[float, float]]) -> None:
         self._parities: np.ndarray = np.ones(1)
@@ -105,20 +108,14 @@ class Simulation:
 prepare = lru_cache(maxsize=256)(Simulation)
 
 
-def _light_cone(routed: QuantumCircuit) -> tuple[list[tuple[Any, tuple[int, ...]]], list[int]]:
-    """The gates that can reach a measurement, and the measured qubits. Noise is local, so the rest is idle."""
-    steps = []
-    measured: list[int] = []
-    reached: set[int] = set()
-    for each in reversed(routed.data):
-        qubits = tuple(routed.find_bit(qubit).index for qubit in each.qubits)
-        if each.name == "measure":
-            measured += qubits
-            reached.update(qubits)
-        elif each.name != "barrier" and reached.intersection(qubits):
-            steps.append((each.operation, qubits))
-            reached.update(qubits)
-    return steps[::-1], measured
+@lru_cache(maxsize=4096)
+def gate_noise(device: Device, name: str, qubits: tuple[int, ...]) -> SuperOp | None:
+    """The channel that follows a gate. Aer's own construction takes longer than most runs."""
+    mixing, duration = device.noise(name, qubits)
+    if not mixing and all(device.decay(qubit, duration) == (1, 1) for qubit in qubits):
+        return None
+    decays = (SuperOp(Kraus(relaxation(device.t1[q], device.t2[q], duration))) for q in qubits)
+    return SuperOp(Kraus(depolarising(mixing, len(qubits)))).compose(reduce(SuperOp.expand, decays))
 
 
 def _one_by_one(gates: list[Placed]) -> Iterator[tuple[Any, tuple[int, ...]]]:
@@ -155,29 +152,22 @@ def _merged(gates: list[Placed]) -> Iterator[tuple[Any, tuple[int, ...]]]:
     yield from ((instruction(channel), (qubit,)) for qubit, channel in waiting.items())
 
 
-class _LinearAngles:
-    """Transpiling leaves angles such as `pi + angle[3]`, which Aer would work out in Python, row by row."""
+class _PlainAngles:
+    """A parameter for each angle, since Aer would work out one such as `pi + angle[3]` in Python, row by row."""
 
     def __init__(self) -> None:
         self._parameters = ParameterVector("plain", 0)
-        self._forms: list[tuple[float, list[int], list[float]]] = []
+        self._angles: list[Angle] = []
 
-    def with_plain_parameters(self, gate: Any) -> Any:
-        if not gate.is_parameterized():
-            return gate
-        gate = gate.copy()
-        gate.params = [self._stand_in(each) if hasattr(each, "parameters") else each for each in gate.params]
-        return gate
-
-    def _stand_in(self, angle: Any) -> Any:
-        slots = list(angle.parameters)
-        offset = float(angle.bind(dict.fromkeys(slots, 0.0)))
-        self._forms.append((offset, [s.index for s in slots], [float(angle.gradient(s)) for s in slots]))
-        self._parameters.resize(len(self._forms))
+    def stand_in(self, angle: Angle) -> Any:
+        if is_constant(angle):
+            return sum(term.coefficient for term in angle)
+        self._angles.append(angle)
+        self._parameters.resize(len(self._angles))
         return self._parameters[-1]
 
-    def values(self, angles: np.ndarray) -> dict[Any, list[float]]:
-        return {
-            parameter: (offset + angles[:, slots] @ slopes).tolist()
-            for parameter, (offset, slots, slopes) in zip(self._parameters, self._forms, strict=True)
-        }
+    def values(self, slots: np.ndarray) -> dict[Any, list[float]]:
+        def value(angle: Angle) -> Any:
+            return sum(factor * (1.0 if slot == NONE else slots[:, slot]) for factor, _, slot in angle)
+
+        return {p: value(angle).tolist() for p, angle in zip(self._parameters, self._angles, strict=True)}

@@ -12,10 +12,11 @@ from qarp.backends.base import Backend, Estimates
 from qarp.backends.fake_devices import fake_backend
 from qarp.backends.ibm.connection import Connection, runtime
 from qarp.backends.ibm.options import LEAST_BUSY, IbmOptions
-from qarp.backends.qiskit_circuits import REGISTER, from_bits
+from qarp.backends.qiskit_circuits import from_bits
 from qarp.backends.spending import Job, Outcome, QueuedBackend, Tariff
 from qarp.backends.spending.estimate import is_dry_run
 from qarp.circuits.elementary import Elementary
+from qarp.devices.transpiling import REGISTER
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 

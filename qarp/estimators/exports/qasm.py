@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qarp.backends.qiskit_circuits import GATE_NAMES, REGISTER
 from qarp.circuits.elementary import Elementary
+from qarp.devices.device import GATE_NAMES
+from qarp.devices.transpiling import REGISTER
 from qarp.estimators.exports.inputs import Inputs
 from qarp.estimators.fitted import Fitted
 from qarp.support import limits
