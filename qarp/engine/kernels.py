@@ -13,7 +13,7 @@ from qarp.engine.plan import Plan
 from qarp.support.jit import kernel
 
 # Without reference counting, which would cost more than a small circuit does.
-inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True)
 
 
 class Workspace(NamedTuple):

@@ -4,15 +4,16 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PREFIX = "qarp-worker"
+# In a worker thread, this is set once nobody waits for its result any more.
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 def cores() -> int:
@@ -22,19 +23,70 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@cache
-def _pool(workers: int, process: int) -> ThreadPoolExecutor:
-    # Keyed by process, because a forked child inherits the pool without its threads.
-    return ThreadPoolExecutor(workers, _PREFIX)
+def idle_cores() -> int:
+    """The cores that this thread may spread its work over. A worker has its own only."""
+    return 1 if is_worker() else cores()
+
+
+def is_worker() -> bool:
+    return _abandoned.get() is not None
+
+
+def checkpoint() -> None:
+    """Call it now and then in long work. It ends a worker after Ctrl-C, or after another worker has failed."""
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise KeyboardInterrupt
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`map` over all cores, in order. A nested call runs in its caller's thread."""
     items = list(items)
-    workers = cores()
-    if len(items) < 2 or workers == 1 or threading.current_thread().name.startswith(_PREFIX):
-        return [function(item) for item in items]
-    return list(_pool(workers, os.getpid()).map(function, items))
+    if len(items) > 1 and not is_worker():
+        return _in_workers(function, items)
+    return [_unless_abandoned(function, item) for item in items]
+
+
+def interruptibly(function: Callable[[], Result]) -> Result:
+    """Python acts on Ctrl-C only between compiled calls, so a long one goes to a worker while its caller waits."""
+    return function() if is_worker() else _in_workers(lambda call: call(), [function])[0]
+
+
+def _unless_abandoned(function: Callable[[Item], Result], item: Item) -> Result:
+    checkpoint()
+    return function(item)
+
+
+def _in_workers(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+    """The workers are daemons, since an executor's would keep an interrupted program from ending."""
+    waiting, abandoned = iter(list(enumerate(items))), threading.Event()
+    results: dict[int, Result] = {}
+    failures: dict[int, BaseException] = {}
+
+    def work() -> None:
+        _abandoned.set(abandoned)
+        for position, item in waiting:
+            try:
+                results[position] = _unless_abandoned(function, item)
+            except BaseException as error:
+                if not (abandoned.is_set() and isinstance(error, KeyboardInterrupt)):
+                    failures[position] = error
+                abandoned.set()
+                return
+
+    workers = [
+        threading.Thread(target=copy_context().run, args=(work,), name="qarp-worker", daemon=True)
+        for _ in range(min(cores(), len(items)))
+    ]
+    try:
+        for worker in workers:
+            worker.start()
+        for worker in workers:
+            worker.join()
+    finally:
+        abandoned.set()
+    if failures:
+        raise failures[min(failures)]
+    return [results[position] for position in range(len(items))]
 
 
 def process_wide(change: Callable[[], AbstractContextManager[Any]]) -> Any:
