@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from qarp.backends.fingerprints import fingerprint
 from qarp.circuits.elementary import Elementary, GateCounts
 from qarp.circuits.program import Circuit
 from qarp.support import limits
@@ -14,6 +16,11 @@ from qarp.support.errors import InputError
 
 if TYPE_CHECKING:
     from qarp.devices.device import Device
+
+AUTO: Literal["auto"] = "auto"
+ShotsChoice = int | Literal["auto"]
+USUAL_SHOTS = 1024
+"""Under `shots: auto`, what a circuit gets in training, and the most that it gets in a round of predicting."""
 
 PullBack = Callable[[np.ndarray], np.ndarray]
 """Takes a number for each expectation value, and returns the gradient of their weighted sum."""
@@ -43,19 +50,38 @@ class Workload(NamedTuple):
     calls: int = 1
 
 
+@dataclass
+class Use:
+    """What belongs to one command or method, and not to the backend that it runs on."""
+
+    seed: int = 0
+    seeds_drawn: int = 0
+    finished_calls: list[Any] = field(default_factory=list)
+
+
 class Backend(ABC):
     """Runs circuits. A subclass needs only `run`; the rest are refinements.
 
-    An instance serves one run of a command or method. `name` and `seed` are set when it is looked up.
+    `name` and `seed` are set when it is looked up. `settings` is a digest of the profile's keys, or else of
+    the constructor's arguments.
     """
 
+    # `_use` is kept out of the attributes, so that `seeded` can share all of those.
+    __slots__ = ("__dict__", "__weakref__", "_use")
+    _use: Use
+    settings: str
+
     name = "custom"
-    seed = 0
     shots: int | None = None
+    auto_shots = False
     noisy = False
     remote = False
     max_qubits = limits.QUBITS
-    _calls = 0
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        backend = super().__new__(cls)
+        backend._use, backend.settings = Use(), fingerprint((cls.__qualname__, arguments, keywords))
+        return backend
 
     @abstractmethod
     def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
@@ -103,7 +129,28 @@ class Backend(ABC):
                 f"the circuit needs {circuit.qubits} qubits, but {self.name} has {self.max_qubits}"
             )
 
+    @property
+    def seed(self) -> int:
+        return self._use.seed
+
+    @seed.setter
+    def seed(self, seed: int) -> None:
+        self._use.seed = seed
+
     def next_seed(self) -> int:
         """A seed for one call, hashed so that calls neither repeat nor correlate, and never 0."""
-        self._calls += 1
-        return int(np.random.SeedSequence([self.seed, self._calls]).generate_state(1)[0]) // 2 | 1
+        self._use.seeds_drawn += 1
+        return int(np.random.SeedSequence([self.seed, self._use.seeds_drawn]).generate_state(1)[0]) // 2 | 1
+
+    def seeded(self, seed: int) -> Self:
+        """This backend for a new use. Only the seed is its own, so what it counts or caches shows in both."""
+        twin = object.__new__(type(self))
+        twin.__dict__, twin._use = self.__dict__, Use(seed)
+        return twin
+
+    def with_shots(self, shots: ShotsChoice) -> Self:
+        """A copy, for the same use."""
+        other = object.__new__(type(self))
+        other.__dict__, other._use = dict(self.__dict__), self._use
+        other.shots, other.auto_shots = (USUAL_SHOTS, True) if shots == AUTO else (shots, False)
+        return other

@@ -5,12 +5,13 @@ from contextlib import AbstractContextManager
 from functools import lru_cache
 from itertools import pairwise
 from math import pi
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
-from qarp.circuits.elementary import Elementary, GateCounts, Step
+from qarp.backends.wrapping import Wrapper
+from qarp.circuits.elementary import Elementary, Step
 from qarp.devices.routing import Folded
 from qarp.support.errors import InputError, unknown
 
@@ -38,18 +39,8 @@ def mitigated(backend: Backend, methods: Sequence[str]) -> Backend:
     return Mitigated(backend, methods) if methods and not backend.exact else backend
 
 
-def _forwarded(name: str) -> Any:
-    return property(
-        lambda self: getattr(self.inner, name), lambda self, value: setattr(self.inner, name, value)
-    )
-
-
-class Mitigated(Backend):
+class Mitigated(Wrapper):
     """Each `run` makes one call of the inner backend, or two with `zne`."""
-
-    name, seed, shots, noisy, remote, max_qubits = map(
-        _forwarded, ("name", "seed", "shots", "noisy", "remote", "max_qubits")
-    )
 
     def __init__(self, inner: Backend, methods: Sequence[str]) -> None:
         self.inner, self.methods = inner, methods_in(methods)
@@ -96,12 +87,6 @@ class Mitigated(Backend):
     def rehearsal(self) -> Backend:
         inner = self.inner.rehearsal()
         return self if inner is self.inner else mitigated(inner, self.methods)
-
-    def routed_counts(self, circuit: Elementary) -> GateCounts:
-        return self.inner.routed_counts(circuit)
-
-    def check(self) -> None:
-        self.inner.check()
 
 
 class Variant(NamedTuple):

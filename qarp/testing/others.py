@@ -7,7 +7,8 @@ import numpy as np
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.backends.config.profiles import Profile, configuration
+from qarp.backends.config.profile import Profile
+from qarp.backends.config.profiles import configuration
 from qarp.hookspecs import MetaLearner
 from qarp.measures.profile import measure
 from qarp.support.errors import InputError, MissingExtraError

@@ -8,7 +8,8 @@ import pytest
 
 import qarp
 from qarp import InputError, registry
-from qarp.backends.config.profiles import SHIPPED, configuration, get_backend
+from qarp.backends.config.profiles import configuration, get_backend
+from qarp.backends.config.sources import SHIPPED
 from qarp.backends.native import NativeBackend
 from qarp.circuits.assembly import assemble
 from qarp.support.errors import MissingExtraError

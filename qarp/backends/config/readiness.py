@@ -2,20 +2,26 @@
 
 from typing import Any
 
-from qarp.backends.config.profiles import Profile
+from qarp.backends.base import AUTO
+from qarp.backends.config.profiles import Configuration
 from qarp.support.errors import QarpError
 
 
-def readiness(profile: Profile) -> dict[str, Any]:
-    """Plain data about a profile. What can't be known for a broken one is None."""
+def readiness(known: Configuration, name: str) -> dict[str, Any]:
+    """Plain data about a profile. What can't be known for a broken one is None.
+
+    The default is ready only if a command that names no backend could use it.
+    """
+    profile = known.profiles[name]
     facts = {key: _text(profile.keys.get(key)) for key in ("kind", "description")}
     facts = {"name": profile.name, **facts, "source": profile.source}
     traits: dict[str, Any] = dict.fromkeys(("shots", "noisy", "remote"))
     problem = None
     try:
         backend = profile.create()
-        traits = {name: getattr(backend, name) for name in traits}
-        backend.check()
+        traits = {trait: getattr(backend, trait) for trait in traits}
+        traits |= {"shots": AUTO} if backend.auto_shots else {}
+        known.create(None if name == known.default else name).check()
     except QarpError as error:
         problem = str(error)
     except Exception as error:

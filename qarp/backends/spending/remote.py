@@ -41,7 +41,6 @@ class RemoteBackend(Backend):
         self.budget = None if budget is None else Budget.parse(name, budget, units)
         self.unit = self.budget.unit if self.budget else units[0]
         self._run: Run | None = None
-        self._finished_calls: list[Call] = []
 
     def tariff(self, online: bool) -> Tariff:
         """The device's limits and prices. Unless `online`, this must contact nothing."""
@@ -98,12 +97,12 @@ class RemoteBackend(Backend):
         if self._run is not None:
             yield
             return
-        self._run, finished = self._begin(workloads), len(self._finished_calls)
+        self._run, finished = self._begin(workloads), len(self._use.finished_calls)
         try:
             yield
         except BaseException:
             # Trying again on this instance must meet the same jobs, not count as a repeat.
-            del self._finished_calls[finished:]
+            del self._use.finished_calls[finished:]
             raise
         finally:
             self._run = None
@@ -115,9 +114,9 @@ class RemoteBackend(Backend):
             raise InputError(f"some angles are infinite or undefined, so they weren't sent to {self.name}")
         with self.reserve([Workload(circuit, len(angles))]), self.talking():
             assert self._run
-            call = Call.of(self.identity(), circuit, angles, self._finished_calls)
+            call = Call.of(self.identity(), circuit, angles, self._use.finished_calls)
             estimates = Purchase(self, self._run, call, circuit, angles).complete()
-            self._finished_calls.append(call)
+            self._use.finished_calls.append(call)
             return estimates
 
     @contextmanager
@@ -171,8 +170,7 @@ class RemoteBackend(Backend):
             run.allowance.require_whole_run()
         return run
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """A `connection` holds credentials, so copies and pickles of an estimator leave it behind."""
-        return {
-            name: value for name, value in vars(self).items() if name not in ("connection", "_wiring")
-        } | {"_run": None}
+        kept = {name: value for name, value in vars(self).items() if name not in ("connection", "_wiring")}
+        return kept | {"_run": None}, {"_use": self._use}

@@ -18,7 +18,7 @@ def command(as_json: bool) -> None:
     known = configuration()
     if known.default not in known.profiles:
         note(str(unknown("default backend", known.default, known.profiles)))
-    found = [readiness(profile) for profile in known.profiles.values()]
+    found = [readiness(known, name) for name in known.profiles]
     if as_json:
         terminal.emit_json({"default": known.default, "backends": found})
         return
