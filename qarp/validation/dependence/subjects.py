@@ -1,0 +1,238 @@
+"""Finds a column whose values name the subjects that rows were taken from.
+
+A subject and an ordinary category can look the same: what differs is whether new rows bring new values. The
+signs of a subject are its name, rows that stand together in the file, and other columns that are alike within
+a value but not between one value and the next.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from qarp.support.text import shortened
+from qarp.support.words import counted
+from qarp.validation.dependence.evidence import Leak, Likeness, leak, likeness
+from qarp.validation.dependence.finding import Dependence
+from qarp.validation.dependence.names import Suggests, suggested_by
+from qarp.validation.dependence.sketch import Sketch, stretches
+
+_MOST_CANDIDATES, _MOST_TESTED, _ROWS_JUDGED, _PAIRS = 32, 4, 20_000, 1500
+_FEWEST_NAMED, _FEWEST_UNNAMED, _MANY = 4, 8, 20
+# No subject has this share of the rows, while a column's commonest category or number often does.
+_LARGEST_SHARE = {True: 0.4, False: 0.2}
+# A category with this many rows can be learned, and will be met again.
+_WELL_SAMPLED = 15
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A column, as numbers or codes. `position` is None for one that is no feature."""
+
+    sketch: Sketch
+    name: str
+    column: np.ndarray
+    is_text: bool
+    position: int | None
+
+    def __post_init__(self) -> None:
+        self.suggests = suggested_by(self.name)
+        self.rows = _rows_of_some_values(self.column)
+        self.distinct, self.codes, self.sizes = np.unique(
+            self.column[self.rows], return_inverse=True, return_counts=True
+        )
+        self.axes = self.sketch.source != self.position
+
+    @property
+    def is_labelled_as_one(self) -> bool:
+        return self.suggests is Suggests.SUBJECT or self.position is None
+
+    @property
+    def could_be_one(self) -> bool:
+        named = self.is_labelled_as_one
+        if len(self.sizes) < (_FEWEST_NAMED if named else _FEWEST_UNNAMED):
+            return False
+        repeated = np.mean(self.sizes[self.codes] > 1)
+        largest = self.sizes.max() / len(self.rows)
+        return bool(repeated >= (0.05 if named else 0.6) and largest <= _LARGEST_SHARE[named])
+
+    @cached_property
+    def is_contiguous(self) -> bool:
+        """Whether the rows of each value stand together in the file."""
+        together = (np.diff(self.codes) == 0) & (np.diff(self.rows) == 1)
+        return bool(together.sum() >= 0.9 * (len(self.rows) - len(self.sizes)))
+
+    @cached_property
+    def is_code(self) -> bool:
+        """Whether the values look handed out, and not measured."""
+        if self.is_text or self.suggests in (Suggests.SUBJECT, Suggests.NUMBERING):
+            return True
+        if (self.distinct % 1).any() or self.suggests is Suggests.CATEGORY:
+            return False
+        # Counts and rounded measurements thin out towards their ends, and most have gaps there.
+        consecutive = np.ptp(self.distinct) < 1.6 * len(self.distinct) and self.unevenness < 0.7
+        consecutive &= not 5 < self.distinct[0] < 100  # numberings start near 1, or at 101 or 1001
+        in_order = self.is_contiguous and np.mean(np.diff(self.codes) >= 0) > 0.99
+        return bool(consecutive or in_order or (self.unevenness < 0.1 and self.distinct[0] >= 0))
+
+    @property
+    def is_exact_trait(self) -> bool:
+        """Whether the values repeat although they are written too finely to do so by chance."""
+        possible = np.ptp(self.distinct) / np.diff(self.distinct).min()
+        return bool(len(self.sizes) >= _MANY and possible > 20 * len(self.sizes) and self.unevenness < 1)
+
+    @property
+    def unevenness(self) -> float:
+        return float(self.sizes.std() / self.sizes.mean())
+
+    @cached_property
+    def alike(self) -> Likeness:
+        """Rows of one value against rows of the next, which takes out whatever follows the number smoothly."""
+        rng, starts = self.sketch.rng, np.cumsum(self.sizes) - self.sizes
+        by_value = self.rows[np.lexsort((rng.random(len(self.rows)), self.codes))]
+        codes = np.sort(self.codes)
+        places = rng.permutation(np.flatnonzero(self.sizes[codes] > 1))[:_PAIRS]
+        own = codes[places]
+        following = np.where(own == len(self.sizes) - 1, own - 1, own + 1)
+
+        def row_with(code: np.ndarray) -> np.ndarray:
+            return by_value[starts[code] + (places - starts[own] + 1) % self.sizes[code]]
+
+        return likeness(self.sketch, by_value[places], row_with(own), row_with(following), self.axes)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """A row with a gap is a group of its own."""
+        codes = pd.factorize(self.column)[0]
+        return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+    @cached_property
+    def leak(self) -> Leak:
+        return leak(self.sketch, self.groups, self.axes)
+
+    def names_subjects(self) -> bool:
+        features, labels = self.alike
+        many = len(self.sizes) >= _MANY
+        if self.position is None:
+            return features > 0 or labels > 0 or self.suggests is Suggests.SUBJECT
+        if self.suggests is Suggests.SUBJECT:
+            # A few shuffled values of "subject" or "group" may be school subjects or treatments.
+            return many or features > 0 or (self.is_contiguous and len(self.sizes) >= _FEWEST_UNNAMED)
+        if self.suggests is Suggests.CATEGORY:
+            # Countries or towns that are each followed over the same years are the subjects of a panel.
+            is_panel = self.unevenness < 0.2 and self.is_text
+            return is_panel and features >= (0.15 if self.is_contiguous else 0.4) and self.leak.size >= 0.03
+        if self.suggests is Suggests.NUMBERING and (features >= 0.05 or (many and self.is_contiguous)):
+            return True
+        if features >= 0.1 and self.is_contiguous:
+            return self.leak.size >= 0.03
+        if features >= 0.2:
+            return self.leak.size >= 0.08
+        thinly_sampled = many and self.sizes.mean() < _WELL_SAMPLED
+        is_arbitrary = self.is_contiguous or self.suggests is Suggests.NUMBERING or not self.is_text
+        return (
+            labels >= 0.5 and is_arbitrary and (thinly_sampled or (self.is_contiguous and not self.is_text))
+        )
+
+
+def candidates(
+    sketch: Sketch,
+    names: Sequence[str],
+    categorical: np.ndarray,
+    aside: Mapping[str, np.ndarray],
+    keep: Collection[str],
+) -> list[Candidate]:
+    """The columns with enough repeated values, those whose rows are most alike first."""
+
+    def every() -> Iterator[Candidate]:
+        for name, column in list(aside.items())[:_MOST_CANDIDATES]:
+            codes = pd.factorize(column)[0]
+            yield Candidate(sketch, name, np.where(codes < 0, np.nan, codes), True, None)
+        for position in _worth_a_look(sketch, names, categorical):
+            if names[position] not in keep:
+                column = np.ascontiguousarray(sketch.values[:, position])
+                yield Candidate(sketch, names[position], column, categorical[position], position)
+
+    possible = [candidate for candidate in every() if candidate.could_be_one]
+    return sorted(possible, key=lambda candidate: -candidate.alike.features)
+
+
+def named_subjects(found: Sequence[Candidate]) -> Dependence | None:
+    """By a column of codes. It stops being a feature, since a new subject's code has never been seen."""
+    codes = [candidate for candidate in found if candidate.is_code or candidate.position is None]
+    subjects = [each for each in codes if each.suggests is Suggests.SUBJECT and each.names_subjects()]
+    others = [each for each in codes if any(each.alike) or each.is_contiguous][: 2 * _MOST_TESTED]
+    # With visits inside patients, the column with fewer values keeps both together.
+    best = min(subjects, key=lambda each: len(each.sizes), default=None)
+    best = best or next((each for each in others if each.names_subjects()), None)
+    if best is None:
+        return None
+    inside = [each for each in codes if each is best or _is_within(each, best)]
+    ignored = tuple(each.name for each in inside if each.position is not None)
+    if len(ignored) == best.sketch.values.shape[1]:
+        ignored = ()
+    name, count = repr(shortened(best.name, 40)), counted(int(best.groups.max()) + 1, "subject")
+    unused = " and it is no feature" if best.name in ignored else ""
+    keep = f", or --keep {name} if it is an ordinary feature" if best.position is not None else ""
+    return Dependence(
+        groups=best.groups,
+        ignored=ignored,
+        note=f"Column {name} seems to name {count}, so each one's rows are scored as a group{unused} "
+        f"(overrule with --groups none or --groups COLUMN{keep}).",
+    )
+
+
+def subjects_by_trait(found: Sequence[Candidate]) -> Dependence | None:
+    """By a measurement that stays the same for a subject, such as an exact age. It stays a feature."""
+    for each in found[:_MOST_TESTED]:
+        if each.is_exact_trait and each.alike.features >= 0.25 and each.leak.size >= 0.1:
+            return Dependence(
+                groups=each.groups,
+                note=f"Rows with the same {shortened(each.name, 40)!r} seem to come from one subject, so they "
+                "are scored as a group (overrule with --groups none or --groups COLUMN).",
+            )
+    return None
+
+
+def _is_within(inner: Candidate, outer: Candidate) -> bool:
+    """Whether each value of `inner` belongs to one subject, like a second name for it or a visit's number."""
+    pairs = inner.codes * (int(outer.groups.max()) + 1) + outer.groups[inner.rows]
+    is_name = inner.is_text or inner.suggests in (Suggests.SUBJECT, Suggests.NUMBERING)
+    return is_name and len(np.unique(pairs)) == len(inner.sizes)
+
+
+def _worth_a_look(sketch: Sketch, names: Sequence[str], categorical: np.ndarray) -> list[int]:
+    """In a wide table: columns named like subjects, then text, then the first and the last columns."""
+    width = len(names)
+
+    def promise(position: int) -> tuple[bool, bool, int]:
+        is_named = suggested_by(names[position]) in (Suggests.SUBJECT, Suggests.NUMBERING)
+        return not is_named, not categorical[position], min(position, width - 1 - position)
+
+    ranked = sorted(range(width), key=promise)[:_MOST_CANDIDATES]
+    if len(sketch) <= _ROWS_JUDGED:
+        return ranked
+    # Reading a long column takes time, and one of fractions that never repeat nearby is a measurement.
+    start = sketch.values[: _ROWS_JUDGED // 4, ranked]
+    return [
+        position
+        for position, cells in zip(ranked, start.T, strict=True)
+        if not (cells % 1 > 0).any() or len(np.unique(cells)) < 0.9 * len(cells)
+    ]
+
+
+def _rows_of_some_values(column: np.ndarray) -> np.ndarray:
+    """The rows without a gap or, in a long table, those of a range of values: a sample would part their rows."""
+    rows = np.flatnonzero(~np.isnan(column))
+    if len(rows) <= _ROWS_JUDGED:
+        return rows
+    sample = np.sort(column[rows[:: len(rows) // 2000]])
+    values = np.unique(sample)
+    last = max(sample[len(sample) * _ROWS_JUDGED // len(rows)], values[min(2 * _MANY, len(values) - 1)])
+    rows = np.flatnonzero(column <= last)
+    if len(rows) <= 2 * _ROWS_JUDGED:
+        return rows
+    # Few values with many rows each: short stretches show whether they stand together.
+    return stretches(rows, _ROWS_JUDGED, 100)
