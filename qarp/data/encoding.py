@@ -49,7 +49,7 @@ class Encoder:
         with np.errstate(over="ignore", invalid="ignore"):
             fills = sample.mean(axis=0)
         features: list[_Feature] = []
-        for column in columns:
+        for column in columns.tolist():
             if column in by_column:
                 features += by_column[column]
             else:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qarp.data import spelling
+from qarp.data.rules import spelling
 from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.words import counted
@@ -18,6 +18,14 @@ from qarp.support.words import counted
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct labels, and each row's position among them."""
     codes, classes = pd.factorize(_as_labels(y, rows), sort=True)
+    if classes.dtype.kind in "OU":  # Unicode forms of one label are one class
+        first: dict[Hashable, int] = {}
+        forms = (
+            unicodedata.normalize("NFC", label) if isinstance(label, str) else label for label in classes
+        )
+        same = [first.setdefault(form, position) for position, form in enumerate(forms)]
+        kept, merged = np.unique(same, return_inverse=True)
+        classes, codes = classes[kept], merged[codes]
     _check_classes(classes, rows)
     return classes, codes.astype(np.int64, copy=False)
 
@@ -61,7 +69,7 @@ def _text(label: Any) -> str | None:
 
 
 def _number(label: Any) -> Decimal | None:
-    text = _folded(label).replace(",", ".").replace(spelling.MINUS, "-")
+    text = _folded(label).replace(",", ".").replace("\u2212", "-")
     return Decimal(text) if re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(e[-+]?[0-9]{1,3})?", text) else None
 
 
@@ -70,7 +78,7 @@ def _folded(label: Any) -> str:
 
 
 def _truth(label: Any) -> bool | None:
-    return spelling.TRUTHS.get(_folded(label).removesuffix(".0"))
+    return spelling.truth(_folded(label))
 
 
 def _as_labels(y: Any, rows: int) -> np.ndarray:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from qarp.data.columns import Column
+from qarp.data.columns import Cells
+from qarp.data.inference import Understood, Wish, look_like_dates
 from qarp.data.readers.sheet import Sheet, name_at
-from qarp.data.spelling import folded
+from qarp.data.rules.spelling import folded
 from qarp.support.errors import InputError, unknown
 
 TARGET_NAMES = ("target", "label", "class", "labels", "classes", "outcome", "species", "diagnosis", "y")
@@ -18,13 +19,15 @@ _ID_NAME = re.compile(
     r"|(?:row|sample|case|record|serial|patient|customer|user|subject|account|order|s|sl|sr)"
     r"[ _.-]*(?:code[ _])?(?:id|number|num|no\.?|nr\.?|#))|.*[a-z]I[dD]"
 )
+# What people call a column that numbers the rows. Under any other name, 1, 2, 3, ... is a quantity, such as a dose.
+_COUNTER_NAME = re.compile(
+    r"(?i)(?:.*[ _.-])?(?:[a-z]|#|n[°º]|no|nr|num|numb?er|nummer|n[uú]m[eé]ro|sn|sno|srno|lfd|ix|ind|indice|pk|ref"
+    r"|count(?:er)?|seq|sequence|order|pos|position|rank|line|entry|item|obs|observation|instance|example|code|name"
+    r"|rec|record|row.*|case|sample|specimen|patient|subject|participant|respondent|person|student|customer|user"
+    r"|passenger|employee|member|individual|animal|unit|run|trial|zeile|ligne|fila)s?[.:]?|\.*\d+|.*id"
+)
 _REMARK_NAME = re.compile(r"(?i)(?:.*[ _])?(?:comment|note|remark|description)s?")
 _DATE_NAME = re.compile(r"(?i)(?:.*[ _])?(?:date|datetime|timestamp)(?:[ _].*)?")
-_DATE = re.compile(
-    r"(?i)(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}|\d{4}-(?:0\d|1[012])"
-    r"|(?:\w+,? )?(?:\d\d?\.?[- ])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-    r"(?: \d\d?,?)?[- ](?:\d\d){1,2})(?:[T, ]+\d\d?:\d\d.*)?|\d\d?:\d\d:\d\d.*"
-)
 _LEAK_ROWS = 1000
 
 
@@ -46,7 +49,7 @@ def find_column(names: Sequence[str], wanted: str | int) -> str:
 def find_columns(names: Sequence[str], items: Sequence[str | int]) -> list[str]:
     """Like `find_column`, for items that may be lists with commas. The longest run that is a name wins."""
     found = []
-    for item in items:
+    for item in [items] if isinstance(items, str | int) else items:
         parts = item.split(",") if isinstance(item, str) else []
         if not isinstance(item, str):
             found.append(find_column(names, item))
@@ -59,6 +62,13 @@ def find_columns(names: Sequence[str], items: Sequence[str | int]) -> list[str]:
     return found
 
 
+def wishes_for(
+    names: Sequence[str], keep: Sequence[str | int], categorical: Sequence[str | int]
+) -> dict[str, Wish]:
+    kept: dict[str, Wish] = dict.fromkeys(find_columns(names, keep), "keep")
+    return kept | dict.fromkeys(find_columns(names, categorical), "categorical")
+
+
 def choose_target(sheet: Sheet, target: str | int | None, dropped: Sequence[str]) -> tuple[str, str | None]:
     """The target column and, where it had to be guessed, why that one."""
     if len(sheet.names) == 1:
@@ -66,7 +76,7 @@ def choose_target(sheet: Sheet, target: str | int | None, dropped: Sequence[str]
     if target is None:
         return _guess_target(sheet, dropped)
     if (name := find_column(sheet.names, target)) in dropped:
-        raise InputError(f"column {name!r} is the target, so it can't be dropped")
+        raise InputError(f"column {name!r} is the target, so it can't be dropped or set aside")
     return name, None
 
 
@@ -85,13 +95,16 @@ def _guess_target(sheet: Sheet, dropped: Sequence[str]) -> tuple[str, str]:
     return names[-1], "it is the last column"
 
 
-def non_features(columns: dict[str, Column], sheet: Sheet) -> dict[str, str]:
+def non_features(understood: dict[str, Understood], sheet: Sheet) -> dict[str, str]:
     """The columns that can't help to classify new rows, each with the reason."""
     reasons = {}
     unnamed = {name for position, name in enumerate(sheet.names) if name == name_at(position)}
+    columns = {name: each.cells for name, each in understood.items()}
     for name, column in columns.items():
         if isinstance(column, pd.Categorical):
             reason = _text_reason(name, column)
+        elif understood[name].column.kind == "date":
+            reason = "date"
         else:
             reason = _number_reason(name, column, name == sheet.names[0], name in unnamed)
         if reason:
@@ -112,7 +125,7 @@ def _text_reason(name: str, column: pd.Categorical) -> str | None:
     if distinct == 1 and present == len(column):
         return "constant"
     values = column.categories[:100].tolist()
-    if sum(bool(_DATE.fullmatch(value)) for value in values) >= 0.8 * len(values):
+    if look_like_dates(values):
         return "date"
     words = np.mean([len(value.split()) for value in values])
     varied = (distinct > 20 and distinct > present / 2) or distinct == len(column) > 5
@@ -136,13 +149,22 @@ def _number_reason(name: str, column: np.ndarray, first: bool, unnamed: bool) ->
     if _has_fractions(start):
         return None
     named = _ID_NAME.fullmatch(name)
-    if (named or rows >= 10) and column[0] in (0, 1) and _counts_up(start) and _counts_up(column):
+    if (named or (rows >= 10 and (unnamed or _COUNTER_NAME.fullmatch(name)))) and numbers_the_rows(column):
         return "row number"
     if first and unnamed and rows >= 20 and _counts_up(np.sort(column)):
         return "row number"
     if named and not _has_fractions(column) and _is_named_id(name, len(pd.unique(column)), rows):
         return "ID"
     return None
+
+
+def numbers_the_rows(column: Cells) -> bool:
+    return (
+        isinstance(column, np.ndarray)
+        and column[0] in (0, 1)
+        and _counts_up(column[:64])
+        and _counts_up(column)
+    )
 
 
 def _counts_up(values: np.ndarray) -> bool:
@@ -154,11 +176,11 @@ def _is_named_id(name: str, distinct: int, rows: int) -> bool:
     return bool(_ID_NAME.fullmatch(name)) and (distinct == rows or distinct > max(20, rows / 5))
 
 
-def _is_long(column: Column) -> bool:
+def _is_long(column: Cells) -> bool:
     return isinstance(column, np.ndarray) and bool(np.median(column[:1000]) >= 100_000)
 
 
-def _is_serial(column: Column, first: bool) -> bool:
+def _is_serial(column: Cells, first: bool) -> bool:
     """Long whole numbers that hardly repeat, and that either lead the row or crowd together."""
     if not _is_long(column):
         return False
@@ -168,7 +190,7 @@ def _is_serial(column: Column, first: bool) -> bool:
     return distinct and not (values % 1).any() and bool(first or high - low < middle / 20)
 
 
-def giveaways(columns: dict[str, Column], classes: np.ndarray) -> list[str]:
+def giveaways(columns: dict[str, Cells], classes: np.ndarray) -> list[str]:
     """The columns that all but fix the class: sorted by one of them, the rows fall into runs of a class."""
     rows = np.random.default_rng(0).choice(len(classes), min(len(classes), _LEAK_ROWS), replace=False)
     labels = classes[rows]
@@ -184,9 +206,3 @@ def giveaways(columns: dict[str, Column], classes: np.ndarray) -> list[str]:
         if by_chance >= 4 * runs and changes < runs + 0.04 * by_chance:
             found.append(name)
     return found
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Column names for a message, cut short where there are many."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name[:40]) for name in names[:most]) + more

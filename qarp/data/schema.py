@@ -1,29 +1,38 @@
-"""An array or a DataFrame as one float matrix: numbers as they are, categories as codes, gaps as NaN."""
+"""Any table as one float matrix: numbers as they are, categories as codes, gaps as NaN."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from qarp.support import limits
+from qarp.data.columns import Cells, as_floats, kind_of, read_cells
+from qarp.data.frames import Frame
+from qarp.data.inference import Understood, Wish, is_postal, understand
+from qarp.data.roles import wishes_for
+from qarp.data.rules.amounts import Amounts
+from qarp.data.rules.column import UNSEEN, Column
+from qarp.data.rules.names import listed, match_names
+from qarp.data.rules.review import infinity_in, review_values
 from qarp.support.errors import InputError
+from qarp.support.progress import note
 
-UNSEEN = -1.0
-
-
-class CellTypeError(InputError, TypeError):
-    """scikit-learn expects a TypeError for a cell such as a list."""
+# The share of rows alone in their category is about the chance that the next row brings a new one.
+_OPEN_ENDED_SHARE = 0.1
+_ROWS_FOR_SIZES = 256
+_ROWS_FOR_MARK, _COLUMNS_FOR_MARK = 50, 100
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of a table. `levels` holds each text column's categories, and None for a numeric one."""
+    """The columns of a table. Where `named`, those of new rows are found by name."""
 
-    names: tuple[str, ...]
-    levels: tuple[tuple[str, ...] | None, ...]
+    columns: tuple[Column, ...]
     named: bool
     ignored: frozenset[str] = frozenset()
 
@@ -32,24 +41,39 @@ class Schema:
         cls, X: Any, keep: Sequence[str | int] = (), categorical: Sequence[str | int] = ()
     ) -> tuple["Schema", np.ndarray]:
         """The schema of `X`, and its values."""
-        table = _as_table(X)
-        named = _has_names(X)
-        names = tuple(map(str, X.columns)) if named else tuple(f"x{i}" for i in range(table.shape[1]))
-        if len(set(names)) < len(names):
-            raise InputError(f"two columns are both named {Counter(names).most_common(1)[0][0]!r}")
-        if isinstance(table, np.ndarray):
-            schema = cls(names, (None,) * len(names), named)
-        else:
-            schema = cls(names, tuple(_levels(column) for _, column in table.items()), named)
-        return schema, schema._convert(table)
+        frame = Frame.of(X)
+        frame.check_size()
+        names = frame.labels if frame.labels and frame.named else [f"x{i}" for i in range(frame.shape[1])]
+        _refuse_repeats(names)
+        columns, values = _learn(frame, names, wishes_for(names, keep, categorical))
+        return cls(_with_ranges(columns, values), frame.named), values
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def levels(self) -> tuple[tuple[str, ...] | None, ...]:
+        """Each text column's categories, and None for any other."""
+        return tuple(column.levels or None for column in self.columns)
 
     @property
     def categorical(self) -> np.ndarray:
-        return np.array([levels is not None for levels in self.levels])
+        return np.array([column.kind == "category" for column in self.columns])
 
     @property
     def used(self) -> np.ndarray:
         return np.array([name not in self.ignored for name in self.names])
+
+    @property
+    def needed(self) -> dict[int, Column]:
+        """The columns that new rows must have, by position."""
+        return {i: column for i, column in enumerate(self.columns) if column.name not in self.ignored}
+
+    @property
+    def nameless(self) -> bool:
+        """Whether training had no names but those that qarp gave, so that other names can't be wrong."""
+        return all(re.fullmatch(r"x\d+", name) for name in self.names)
 
     def ignoring(self, names: Iterable[str]) -> "Schema":
         """The same columns, of which these are no source of features and needn't be in named rows."""
@@ -57,101 +81,113 @@ class Schema:
 
     def values(self, X: Any, model: str = "the model") -> np.ndarray:
         """The values of new rows. Named columns are matched by name, and others by position."""
-        if isinstance(X, pd.DataFrame):
-            X = self._in_order(X)
-        table = _as_table(X)
-        if table.shape[1] != len(self.names):
-            raise InputError(
-                f"X has {table.shape[1]} features, but {model} is expecting {len(self.names)} features as input"
+        frame, needed = Frame.of(X), self.needed
+        frame.check_size()
+        places = self._places(frame, model)
+        plain = all(column.kind == "number" and not column.unit for column in needed.values())
+        plain = plain and not any(spelling.get("unit") for spelling in frame.spellings.values())
+        values = frame.numbers(list(places.values())) if plain and not self.ignored else None
+        if values is None:
+            values, mark = (
+                np.full((frame.shape[0], len(self.columns)), np.nan, order="F"),
+                _decimal_mark(frame),
             )
-        return self._convert(table)
-
-    def _in_order(self, X: pd.DataFrame) -> pd.DataFrame:
-        renamed = X.set_axis([str(name) for name in X.columns], axis=1)
-        if not self.named:
-            positions = [str(position) for position in range(len(self.names))]
-            return renamed[positions] if sorted(renamed.columns) == sorted(positions) else X
-        if _has_names(X):
-            renamed = renamed.assign(**dict.fromkeys(self.ignored, np.nan))
-        missing = [name for name in self.names if name not in renamed.columns]
-        if missing and _has_names(X):
-            more = f" and {len(missing) - 8:,} more" if len(missing) > 8 else ""
-            raise InputError(f"missing columns: {', '.join(map(repr, missing[:8]))}{more}")
-        return X if missing else renamed[list(self.names)]
-
-    def _convert(self, table: np.ndarray | pd.DataFrame) -> np.ndarray:
-        if isinstance(table, np.ndarray) and not any(self.levels):
-            values = table.astype(np.float64, copy=False)
-        else:
-            values = np.empty(table.shape, order="F")
-            for i, (_, column) in enumerate(pd.DataFrame(table).items()):
-                levels = self.levels[i]
-                values[:, i] = _numbers(column, self.names[i]) if levels is None else _codes(column, levels)
-        if np.isinf(values).any():
-            row, position = np.argwhere(np.isinf(values))[0]
-            raise InputError(f"column {self.names[position]!r} contains infinity, first in row {row + 1:,}")
+            for position, column in needed.items():
+                label = frame.labels[places[position]] if frame.labels else ""
+                unit = frame.spellings.get(label, {}).get("unit") or ""
+                cells = read_cells(column, frame.cells(places[position], column.name), mark, unit)
+                values[:, position] = _as_values(cells, column.levels)
+        review_values(needed, values)
         return values
 
-
-def _has_names(X: Any) -> bool:
-    """A DataFrame's default labels, 0, 1, ..., are only positions."""
-    return isinstance(X, pd.DataFrame) and list(X.columns) != list(range(X.shape[1]))
-
-
-def _as_table(X: Any) -> np.ndarray | pd.DataFrame:
-    """A numeric array where `X` is all numbers, and otherwise a DataFrame."""
-    if hasattr(X, "toarray"):
-        raise InputError("sparse input isn't supported; pass X.toarray()")
-    if not isinstance(X, pd.DataFrame):
-        try:
-            array = np.asarray(X)
-        except ValueError as error:
-            raise InputError("the rows of X differ in length") from error
-        X = np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
-    if X.ndim != 2:
-        raise InputError(f"X must be 2D, (rows, columns), but its shape is {X.shape}. Reshape your data")
-    if 0 in X.shape:
-        what = "sample(s)" if len(X) == 0 else "feature(s)"
-        raise InputError(f"X has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
-    limits.check("rows", X.shape[0], limits.ROWS)
-    limits.check("columns", X.shape[1], limits.COLUMNS)
-    limits.check("cells", X.shape[0] * X.shape[1], limits.CELLS)
-    dtypes = set(X.dtypes) if isinstance(X, pd.DataFrame) else {X.dtype}
-    if any(dtype.kind == "c" for dtype in dtypes):
-        raise InputError("Complex data not supported")
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
-        return np.asarray(X, dtype=np.float64)
-    return pd.DataFrame(X)
+    def _places(self, frame: Frame, model: str) -> dict[int, int]:
+        """Where in `frame` each needed column is."""
+        labels, needed, width = frame.labels or (), self.needed, frame.shape[1]
+        numbered = [str(position) for position in range(len(self.columns))]
+        names = numbered if not self.named and sorted(labels) == sorted(numbered) else self.names
+        found = match_names(names, labels)
+        missing = [names[position] for position in needed if names[position] not in found]
+        if not missing:
+            _refuse_repeats([label for label in labels if label in found])
+            places = {label: place for place, label in enumerate(labels)}
+            return {position: places[found[names[position]]] for position in needed}
+        if self.named and frame.named and (found or not self.nameless):
+            raise InputError(f"missing columns: {listed(missing)}")
+        if width != len(self.columns):
+            raise InputError(
+                f"X has {width} features, but {model} is expecting {len(self.columns)} features as input"
+            )
+        return {position: position for position in needed}
 
 
-def _as_text(value: object) -> str:
-    # pandas turns a column of whole numbers into floats when it has a gap, and 1.0 must still match "1".
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+def _refuse_repeats(names: Sequence[str]) -> None:
+    if len(set(names)) < len(names):
+        raise InputError(f"two columns are both named {Counter(names).most_common(1)[0][0]!r}")
 
 
-def _levels(column: pd.Series) -> tuple[str, ...] | None:
-    if column.dtype.kind in "biufmM":
-        return None
-    try:
-        distinct = column.dropna().unique()
-    except TypeError as error:
-        raise CellTypeError(
-            f"column {column.name!r}: each argument must be a string or a number ({error})"
-        ) from error
-    declared = isinstance(column.dtype, pd.CategoricalDtype)
-    if not declared and pd.notna(pd.to_numeric(np.asarray(distinct, dtype=object), errors="coerce")).all():
-        return None
-    return tuple(sorted({_as_text(value) for value in distinct})) or None
+def _learn(frame: Frame, names: Sequence[str], wishes: dict[str, Wish]) -> tuple[list[Column], np.ndarray]:
+    """Each column's description but for its range, and the values."""
+    spellings = {name: _as_fields(frame.spellings[name]) for name in names if name in frame.spellings}
+    plain = "categorical" not in wishes.values() and not any(map(is_postal, names))
+    if plain and (values := frame.numbers(range(len(names)))) is not None:
+        return [Column(name, **spellings.get(name, {})) for name in names], values
+    columns, values, mark = [], np.empty(frame.shape, order="F"), _decimal_mark(frame)
+    for position, name in enumerate(names):
+        given = frame.cells(position, name)
+        wish = wishes.get(name, "keep" if name in spellings else None)
+        column, cells, remark = _understand_typed(name, given, mark, wish)
+        if remark and name not in spellings:
+            note(remark)
+        if kind_of(given) != "text":
+            column = replace(column, **spellings.get(name, {}))
+        columns.append(_with_levels(column, cells) if isinstance(cells, pd.Categorical) else column)
+        values[:, position] = _as_values(cells, columns[-1].levels)
+    return columns, values
 
 
-def _codes(column: pd.Series, levels: tuple[str, ...]) -> np.ndarray:
-    codes, distinct = pd.factorize(column)
-    positions = {level: float(i) for i, level in enumerate(levels)}
-    return np.array([*(positions.get(_as_text(value), UNSEEN) for value in distinct), np.nan])[codes]
+def _as_fields(spelling: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in spelling.items()}
 
 
-def _numbers(column: pd.Series, name: str) -> np.ndarray:
-    numbers = pd.to_numeric(column, errors="coerce").where(column.notna())
-    if (stray := numbers.isna() & column.notna()).any():
-        raise InputError(f"column {name!r} should hold numbers, but has {str(column[stray].iloc[0])!r}")
-    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
+def _understand_typed(name: str, cells: pa.ChunkedArray, mark: str | None, wish: Wish) -> Understood:
+    if pa.types.is_boolean(cells.type) and wish != "categorical":
+        return Understood(Column(name), as_floats(cells))
+    wish = "categorical" if pa.types.is_dictionary(cells.type) else wish
+    return understand(name, cells, mark if kind_of(cells) == "text" else None, wish, dates=True)
+
+
+def _decimal_mark(frame: Frame) -> str | None:
+    """The mark that the first rows' text shows."""
+    return Amounts.of(frame.first_texts(_ROWS_FOR_MARK, _COLUMNS_FOR_MARK)).mark
+
+
+def _with_levels(column: Column, cells: pd.Categorical) -> Column:
+    counts = np.bincount(cells.codes[cells.codes >= 0])
+    open_ended = (counts == 1).sum() > _OPEN_ENDED_SHARE * counts.sum()
+    return replace(column, levels=tuple(sorted(cells.categories.tolist())), open_ended=bool(open_ended))
+
+
+def _as_values(cells: Cells, levels: Sequence[str]) -> np.ndarray:
+    if isinstance(cells, np.ndarray):
+        return cells
+    codes = {level: code for code, level in enumerate(levels)}
+    return np.array([*(codes.get(each, UNSEEN) for each in cells.categories.tolist()), np.nan])[cells.codes]
+
+
+def _with_ranges(columns: list[Column], values: np.ndarray) -> tuple[Column, ...]:
+    lowest, highest = np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist()
+    sizes = np.abs(values[:: -(-len(values) // _ROWS_FOR_SIZES)].T)
+    sizes[sizes == 0] = np.nan
+    sizes.sort()
+    middles = sizes[np.arange(len(columns)), (sizes > 0).sum(axis=1) // 2]
+    described = []
+    for position, (column, low, high) in enumerate(zip(columns, lowest, highest, strict=True)):
+        if np.inf in (-low, high):
+            raise infinity_in(column.name, values[:, position])
+        if np.isnan(low):
+            column = Column(column.name, "empty")
+        elif column.kind != "category":
+            found = float(sizes[position, 0]), float(middles[position]), max(-low, high)
+            column = replace(column, span=(low, high), sizes=found if found[0] > 0 else None)
+        described.append(column)
+    return tuple(described)

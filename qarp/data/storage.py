@@ -1,5 +1,6 @@
 """A schema and fitted features as plain data, for model files. docs/formats.md describes them."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,31 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
 from qarp.data.encoding import Encoder
 from qarp.data.features import Features
 from qarp.data.means import Means
+from qarp.data.rules.column import Column
 from qarp.data.schema import Schema
 from qarp.support.documents import expect
 
 _Vector = list[FiniteFloat]
 
 
-class _StoredSchema(BaseModel):
+class _StoredSchema(BaseModel, allow_inf_nan=False):
+    columns: tuple[Column, ...]
+    named: StrictBool
+    ignored: frozenset[str] = frozenset()
+
+
+class _SchemaOfFormat1(BaseModel):
     names: tuple[str, ...]
     levels: tuple[tuple[str, ...] | None, ...]
     named: StrictBool
-    ignored: frozenset[str] = frozenset()
+
+    def migrated(self) -> Schema:
+        """It recorded no spelling and no range, so its columns take what they took then."""
+        columns = (
+            Column(name, "category", levels, open_ended=True) if levels else Column(name, unit=None)
+            for name, levels in zip(self.names, self.levels, strict=True)
+        )
+        return Schema(tuple(columns), self.named)
 
 
 class _StoredMeans(BaseModel):
@@ -46,18 +61,26 @@ class _StoredFeatures(BaseModel):
 
 
 def schema_to_data(schema: Schema) -> dict[str, Any]:
-    return {
-        "names": schema.names,
-        "levels": schema.levels,
-        "named": schema.named,
-        "ignored": sorted(schema.ignored),
-    }
+    columns = [column_to_data(column) for column in schema.columns]
+    return {"columns": columns, "named": schema.named, "ignored": sorted(schema.ignored)}
+
+
+def column_to_data(column: Column) -> dict[str, Any]:
+    """The fields that differ from their defaults."""
+    return {f.name: value for f in fields(column) if (value := getattr(column, f.name)) != f.default}
 
 
 def schema_from_data(data: Any) -> Schema:
-    stored = _StoredSchema.model_validate(data)
-    expect(len(stored.names) == len(stored.levels), "columns")
-    return Schema(**dict(stored))
+    if isinstance(data, dict) and "names" in data:
+        schema = _SchemaOfFormat1.model_validate(data).migrated()
+    else:
+        schema = Schema(**dict(_StoredSchema.model_validate(data)))
+    expect(len(set(schema.names)) == len(schema.names) and schema.needed, "columns")
+    for column in schema.columns:
+        expect(len(set(column.levels)) == len(column.levels), "categories")
+        expect(bool(column.levels) == (column.kind == "category"), "categories")
+        expect(min(column.sizes or [1]) > 0, "range")
+    return schema
 
 
 def features_to_data(features: Features) -> dict[str, Any]:

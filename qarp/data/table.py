@@ -1,9 +1,10 @@
 """A labelled table from a file, with an account of how the file was understood."""
 
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +13,36 @@ import pandas as pd
 import pyarrow as pa
 
 from qarp.data import roles
-from qarp.data.columns import Column, as_frame, read_feature, read_labels
+from qarp.data.aside import as_array, read_aside
+from qarp.data.columns import Cells
+from qarp.data.frames import as_frame
+from qarp.data.inference import Understood, Wish, understand
 from qarp.data.labels import encode_labels
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet
-from qarp.data.roles import listed
 from qarp.data.rows import load_labelled, load_rows
+from qarp.data.rules.names import listed
 from qarp.data.schema import Schema
-from qarp.support.errors import InputError
+from qarp.data.targets import read_labels
+from qarp.support.errors import InputError, unknown
 from qarp.support.words import counted
 
 __all__ = ["Table", "load_labelled", "load_rows", "load_table"]
 
+TASKS = ("classification",)
+
+_Chosen = Sequence[str | int]
 _MOST_REMARKS = 4
+_DROPPED, _SET_ASIDE, _NESTED = "dropped", "set aside", "nested values"
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Features and labels. `left_out` says why a column is unused; `layout` names all columns, in order."""
+    """Features and labels. `left_out` says why a column is unused; `layout` names all columns, in order.
+
+    `aside` holds the columns that were asked to be set aside, and those left out as IDs or dates.
+    """
 
     X: pd.DataFrame
     y: np.ndarray
@@ -91,7 +103,7 @@ class Table:
             by_reason.setdefault(reason, []).append(name)
         if by_reason:
             groups = (f"{listed(names, most=6)} ({reason})" for reason, names in by_reason.items())
-            lines.append(f"Left out: {'; '.join(groups)}")
+            lines.append(f"Left out: {'; '.join(groups)}{_way_to_keep(by_reason)}")
         if self.unlabelled:
             lines.append(f"Left out {counted(self.unlabelled, 'row')} without a label.")
         return [*lines, *self.notes]
@@ -110,96 +122,143 @@ def load_table(
 ) -> Table:
     """Read a file, `-` for standard input, or a built-in set.
 
-    `target` and the items of `drop` are column names or positions from 0. `seed` draws the synthetic sets.
+    Columns are given by name, or by position from 0. `keep` and `categorical` overrule how a column was
+    understood, and those in `aside` go to `Table.aside`. `seed` draws the synthetic sets.
     """
     source = os.fspath(source)
-    drop = [drop] if isinstance(drop, str) else drop
+    if task not in (None, *TASKS):
+        raise unknown("task", task, TASKS)
+    lists = [
+        [each] if isinstance(each, str | int) else list(each) for each in (drop, keep, categorical, aside)
+    ]
     # "y" is as likely a value as a name, and digits are positions.
-    names = {str(name).casefold() for name in (*roles.TARGET_NAMES, *drop, target) if name is not None}
+    names = {str(name).casefold() for name in chain(roles.TARGET_NAMES, [target], *lists) if name is not None}
     known = Known({name for name in names if name != "y" and not name.isdecimal()})
     with open_sheet(source, known, seed) as sheet:
-        return _tabulate(sheet, "stdin" if source == "-" else Path(source).name, target, drop, aside)
+        plan = _Plan.of(sheet, target, *lists)
+        return _tabulate(sheet, "stdin" if source == "-" else Path(source).name, plan, task)
 
 
-def _tabulate(
-    sheet: Sheet, name: str, target: str | int | None, drop: Sequence[str | int], aside: Sequence[str | int]
-) -> Table:
-    dropped = roles.find_columns(sheet.names, drop)
-    set_aside = [roles.find_column(sheet.names, each) for each in aside]
-    target, why = roles.choose_target(sheet, target, [*dropped, *set_aside])
-    left_out = {column: "dropped" for column in dropped if column not in set_aside}
-    cells = sheet.read([column for column in sheet.names if column not in left_out], {target, *sheet.nominal})
+@dataclass(frozen=True)
+class _Plan:
+    """What the user asked of each column. `why` explains a target that was guessed."""
+
+    target: str
+    why: str | None
+    left_out: dict[str, str]
+    aside: list[str]
+    wishes: dict[str, Wish]
+
+    @classmethod
+    def of(
+        cls,
+        sheet: Sheet,
+        target: str | int | None,
+        drop: _Chosen,
+        keep: _Chosen,
+        categorical: _Chosen,
+        aside: _Chosen,
+    ) -> "_Plan":
+        set_aside = [roles.find_column(sheet.names, each) for each in aside]
+        left_out = dict.fromkeys(roles.find_columns(sheet.names, drop), _DROPPED)
+        wishes = roles.wishes_for(sheet.names, keep, categorical)
+        if both := [column for column in wishes if column in left_out]:
+            raise InputError(f"column {both[0]!r} can't be both dropped and used")
+        left_out |= dict.fromkeys(set_aside, _SET_ASIDE)
+        return cls(*roles.choose_target(sheet, target, list(left_out)), left_out, set_aside, wishes)
+
+
+def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
+    target, left_out = plan.target, dict(plan.left_out)
+    wishes: dict[str, Wish] = dict.fromkeys(sheet.nominal, "categorical")
+    wishes |= {column: wish for column, wish in plan.wishes.items() if column not in wishes}
+    verbatim = {target, *plan.aside, *(column for column in wishes if wishes[column] == "categorical")}
+    cells = sheet.read([column for column in sheet.names if left_out.get(column) != _DROPPED], verbatim)
     try:
-        y, labelled, label_notes = read_labels(cells.pop(target))
+        as_codes = task == "classification" or plan.wishes.get(target) == "categorical"
+        y, labelled, label_notes = read_labels(cells.pop(target), as_codes)
         _, classes = encode_labels(y, len(y))
     except InputError as error:
         raise InputError(f"{error} (the target is column {target!r}; --target chooses another)") from error
 
-    left_out |= {column: "nested values" for column in cells if pa.types.is_nested(cells[column].type)}
-    columns, remarks = _read_features(sheet, cells, left_out)
-    unlabelled = _count_unlabelled(columns, labelled)
-    if not labelled.all():
-        left_out |= roles.non_features(columns, sheet)  # while row numbers still count up without gaps
-        for column, values in columns.items():
-            columns[column] = _rows_of(values, labelled)
-    if not sheet.curated:
-        left_out |= roles.non_features(columns, sheet)
-    left_out |= dict.fromkeys(set_aside, "set aside")
-    beside = {
-        c: np.asarray(columns[c]) for c, why_not in left_out.items() if why_not in ("set aside", "ID", "date")
+    aside = {
+        column: read_aside(column, cells.pop(column), sheet.decimal)[labelled] for column in set(plan.aside)
     }
-    columns = {column: values for column, values in columns.items() if column not in left_out}
+    left_out |= {column: _NESTED for column in cells if pa.types.is_nested(cells[column].type)}
+    columns = _read_features(sheet, cells, left_out, wishes)
+    unlabelled = _count_unlabelled(columns, labelled)
+    useless = {}
+    if not labelled.all():
+        useless = roles.non_features(columns, sheet)  # while row numbers still count up without gaps
+        columns = {
+            column: each._replace(cells=_rows_of(each.cells, labelled)) for column, each in columns.items()
+        }
+    if not sheet.curated:
+        useless |= roles.non_features(columns, sheet)
+    left_out |= {column: reason for column, reason in useless.items() if column not in plan.wishes}
+    aside |= {
+        column: as_array(columns[column]) for column in columns if left_out.get(column) in ("ID", "date")
+    }
+    columns = {column: each for column, each in columns.items() if column not in left_out}
     if not columns:
-        reasons = ", ".join(sorted(set(left_out.values())))
-        raise InputError(f"no features are left: {listed(list(left_out))} can't be used ({reasons})")
+        reasons = sorted(set(left_out.values()))
+        raise InputError(
+            f"no features are left: {listed(list(left_out))} can't be used ({', '.join(reasons)})"
+            + _way_to_keep(reasons)
+        )
 
-    notes = list(sheet.notes)
-    if not sheet.has_header:
-        notes.append("There is no header, so columns are named by position from 0: x0, x1, ...")
-    if why and not sheet.curated:
-        notes.append(f"The target is {target!r} because {why}; --target chooses another.")
-    notes += label_notes + _shortened([remark for column, remark in remarks.items() if column in columns])
-    if not sheet.curated and (leaks := roles.giveaways(columns, classes)):
-        subject = "Each of" if len(leaks) > 1 else "Column"
-        notes.append(f"{subject} {listed(leaks)} gives away the target; --drop it if new rows won't have it.")
+    features = {column: each.cells for column, each in columns.items()}
+    notes = [*sheet.notes, *_notes_on_layout(sheet, plan), *label_notes]
+    notes += _shortened([each.remark for each in columns.values() if each.remark])
+    notes += [] if sheet.curated else _warnings(features, classes, plan)
+    X = as_frame([each.column for each in columns.values()], features)
     left_out = {column: left_out[column] for column in sheet.names if column in left_out}
-    return Table(
-        as_frame(columns),
-        y,
-        target,
-        name,
-        left_out,
-        unlabelled,
-        tuple(notes),
-        sheet.names,
-        beside,
-        "classification",
-    )
+    return Table(X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, "classification")
+
+
+def _way_to_keep(reasons: Collection[str]) -> str:
+    return "; --keep COLUMN uses one all the same" if set(reasons) - {_DROPPED, _SET_ASIDE, _NESTED} else ""
+
+
+def _notes_on_layout(sheet: Sheet, plan: _Plan) -> Iterator[str]:
+    if not sheet.has_header:
+        yield "There is no header, so columns are named by position from 0: x0, x1, ..."
+    if plan.why and not sheet.curated:
+        yield f"The target is {plan.target!r} because {plan.why}; --target chooses another."
+
+
+def _warnings(features: dict[str, Cells], classes: np.ndarray, plan: _Plan) -> Iterator[str]:
+    for column, cells in features.items():
+        if len(cells) >= 10 and column not in plan.wishes and roles.numbers_the_rows(cells):
+            yield f"Column {column!r} counts up by one, and is used; --drop it if it only numbers the rows."
+    if leaks := roles.giveaways(features, classes):
+        subject = "Each of" if len(leaks) > 1 else "Column"
+        yield f"{subject} {listed(leaks)} gives away the target; --drop it if new rows won't have it."
 
 
 def _read_features(
-    sheet: Sheet, cells: Columns, skip: Collection[str]
-) -> tuple[dict[str, Column], dict[str, str]]:
-    """The typed columns, and remarks on some. `cells` is emptied on the way, to free its memory."""
-    columns, remarks = {}, {}
+    sheet: Sheet, cells: Columns, skip: Collection[str], wishes: dict[str, Wish]
+) -> dict[str, Understood]:
+    """`cells` is emptied on the way, to free its memory."""
+    columns = {}
     for name in [name for name in cells if name not in skip]:
-        numeric = False if name in sheet.nominal else None
-        columns[name], remark = read_feature(name, cells.pop(name), sheet.decimal, numeric)
-        if remark:
-            remarks[name] = remark
-    return columns, remarks
+        wish = wishes.get(name)
+        columns[name] = found = understand(name, cells.pop(name), sheet.decimal, wish, dates=wish == "keep")
+        if caption := sheet.captions.get(name):
+            columns[name] = found._replace(column=replace(found.column, caption=caption))
+    return columns
 
 
-def _count_unlabelled(columns: dict[str, Column], labelled: np.ndarray) -> int:
+def _count_unlabelled(columns: dict[str, Understood], labelled: np.ndarray) -> int:
     """Rows with nothing in them at all, which spreadsheets leave behind, aren't counted."""
     unlabelled = blank = np.flatnonzero(~labelled)
     for column in columns.values():
         if len(blank):
-            blank = blank[pd.isna(column[blank])]
+            blank = blank[pd.isna(column.cells[blank])]
     return len(unlabelled) - len(blank)
 
 
-def _rows_of(column: Column, kept: np.ndarray) -> Column:
+def _rows_of(column: Cells, kept: np.ndarray) -> Cells:
     part = column[kept]
     return part.remove_unused_categories() if isinstance(part, pd.Categorical) else part
 

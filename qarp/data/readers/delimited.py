@@ -11,15 +11,17 @@ from itertools import islice, takewhile
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from qarp.data.readers.header import Known, Row, find_header, is_comment, ragged, usual_width
+from qarp.data.readers.header import Known, Row, Top, find_header, is_comment, ragged, usual_width
 from qarp.data.readers.sheet import Columns, Sheet, check_size, column_names
 from qarp.data.readers.source import BLOCK_BYTES, blocks, head, stream_from
-from qarp.data.spelling import GAPS, MIXED, decimal_mark, is_word, plain_number
+from qarp.data.rules.amounts import MIXED, Amounts, is_word
+from qarp.data.rules.spelling import GAPS
 from qarp.support import limits
 from qarp.support.errors import InputError
 
 SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the first: commas also turn up inside numbers
 SPACES = " "
+_NO_SEPARATOR = "\x1f"
 _SAMPLE_LINES = 200
 _LONGEST_LINE = 8_000_000
 
@@ -29,7 +31,7 @@ def read_delimited(
 ) -> Sheet:
     """Read UTF-8 text. The separator and the header are worked out unless they are given."""
     lines = _first_lines(file)
-    separator = separator or _find_separator(lines)
+    separator = separator or (_NO_SEPARATOR if _is_one_known_column(lines, known) else _find_separator(lines))
     if separator == SPACES:
         return read_delimited(_with_tabs(file), known, "\t")
     if any(f'{separator} "' in line for line in lines) and not header:
@@ -37,7 +39,7 @@ def read_delimited(
         file = as_csv(csv.reader(text_lines(file), delimiter=separator, skipinitialspace=True), separator)
         lines = _first_lines(file)
     rows, line_ends = _split(lines, separator)
-    header, start = (header, 0) if header else find_header(rows, known)
+    header, start, units = Top(header, 0) if header else find_header(rows, known)
     names = column_names(header or [""] * usual_width(rows))
     sample = [row for row in rows[start:] if len(row) == len(names)]
     offset = len("".join(lines[: line_ends[start - 1] if start else 0]).encode())
@@ -46,10 +48,12 @@ def read_delimited(
     if not any(len(row) == len(names) or any(row) for row in rows[start:]):
         raise InputError("there is a header, but no rows")
     _check_length(file, len(names))
-    decimal = decimal_mark(islice((cell for row in sample for cell in row[:200]), 2000))
+    decimal = Amounts.of(set(islice((cell for row in sample for cell in row[:200]), 2000))).mark
     footer = _footer(file, separator) if len(names) > 1 else []
     rows_only = (offset, max(0, file.size() - offset - sum(map(len, footer))))
-    body = _Body(file, rows_only, separator, names, sample[:20], decimal)
+    body = _Body(
+        file, rows_only, separator, names, sample[:20], decimal, known.keeps_rows and len(names) == 1
+    )
     filled = [
         i for i, cells in enumerate(zip(header or [""] * len(names), *sample, strict=True)) if any(cells)
     ]
@@ -59,7 +63,8 @@ def read_delimited(
     }
     notes = [f"Skipped {n} line{'s' * (n > 1)} {side} the rows." for side, n in skipped.items() if n]
     padding = len(names) - 1 - max(filled, default=len(names) - 1)
-    return Sheet(names, body.read, bool(header), decimal, padding, notes=tuple(notes))
+    captions = dict(zip(names, units or (), strict=False))
+    return Sheet(names, body.read, bool(header), decimal, padding, notes=tuple(notes), captions=captions)
 
 
 def as_csv(rows: Iterable[Iterable[object]], separator: str = ",") -> pa.NativeFile:
@@ -109,6 +114,11 @@ def _spaced_cells(line: str) -> Row:
     return cells
 
 
+def _is_one_known_column(lines: list[str], known: Known) -> bool:
+    """Under a lone name, commas and spaces are part of the cells."""
+    return known.width == 1 and lines[0].strip().strip('"').casefold() in known.names
+
+
 def _find_separator(lines: list[str]) -> str:
     """The separator that cuts the most rows into the same number of cells."""
     lines = [line for line in lines if line.strip(" \r\n") and not is_comment([line])] or lines
@@ -154,6 +164,12 @@ def _check_length(file: pa.NativeFile, width: int) -> None:
             check_size(sum(block.count(b"\n") for block in blocks(file)) - 1, width)
 
 
+def _may_be_codes(cells: list[str]) -> bool:
+    """Digits of one length, of which a later one may start with a zero that matters."""
+    present = [cell for cell in cells if cell not in GAPS]
+    return len(present[0]) >= 4 and all(cell.isdigit() and len(cell) == len(present[0]) for cell in present)
+
+
 @dataclass(frozen=True)
 class _Body:
     file: pa.NativeFile
@@ -162,6 +178,7 @@ class _Body:
     names: tuple[str, ...]
     sample: list[Row]
     decimal: str | None
+    blank_lines_are_rows: bool
 
     def read(self, wanted: Sequence[str], verbatim: Collection[str]) -> Columns:
         numeric = self._plainly_numeric() - set(verbatim)
@@ -179,12 +196,16 @@ class _Body:
     def _plainly_numeric(self) -> set[str]:
         if self.decimal == MIXED:
             return set()
-        plain = re.compile(plain_number(self.decimal or ".")).match
+        # Until the file shows its decimal mark, a point may be for thousands.
+        fraction = f"(?:[0-9]*[{self.decimal}])?" if self.decimal else ""
+        plain = re.compile(rf"-?{fraction}[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
         columns = zip(self.names, *self.sample, strict=True)
         return {
             name
             for name, *cells in columns
-            if any(map(plain, cells)) and all(cell in GAPS or plain(cell) for cell in cells)
+            if any(map(plain, cells))
+            and all(cell in GAPS or plain(cell) for cell in cells)
+            and not _may_be_codes(cells)
         }
 
     def _parse_untidy(self, wanted: Sequence[str], types: dict[str, pa.DataType]) -> pa.Table:
@@ -213,12 +234,15 @@ class _Body:
             self.file.get_stream(*self.span),
             arrow_csv.ReadOptions(column_names=self.names, block_size=block, use_threads=threads),
             arrow_csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True, invalid_row_handler=on_odd_row
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=not self.blank_lines_are_rows,
+                invalid_row_handler=on_odd_row,
             ),
             arrow_csv.ConvertOptions(
                 column_types=types,
                 include_columns=wanted,
-                null_values=GAPS,
+                null_values=list(GAPS),
                 decimal_point="," if self.decimal == "," else ".",
             ),
         )

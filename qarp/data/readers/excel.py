@@ -14,6 +14,7 @@ from qarp.data.readers.delimited import as_csv, read_delimited
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet, check_size
 from qarp.data.readers.source import head
+from qarp.data.rules.spelling import as_text
 from qarp.support import limits
 from qarp.support.errors import InputError
 
@@ -31,7 +32,7 @@ def read_excel(file: pa.NativeFile, known: Known) -> Sheet:
         load = partial(book.get_sheet_by_name, load_merged_cells=False)
         chosen = next((s for s in map(load, sheets) if s.width > 1 and s.height > 1), None) or load(sheets[0])
         check_size(chosen.height, chosen.width)
-        rows = as_csv(map(_as_shown, row) for row in chosen.to_python())
+        rows = as_csv(map(as_text, row) for row in chosen.to_python())
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"the workbook is damaged or locked ({error})") from error
     sheet = read_delimited(rows, known, ",")
@@ -51,8 +52,3 @@ def _check_archive(archive: zipfile.ZipFile) -> None:
             if extent:
                 columns = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(extent[1])))
                 check_size(int(extent[2]), columns)
-
-
-def _as_shown(cell: object) -> object:
-    """A workbook stores 1 as 1.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

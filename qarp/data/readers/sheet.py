@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -28,6 +28,7 @@ class Sheet:
     target: str | None = None  # declared as the label
     curated: bool = False  # a built-in set, all of whose columns are meant as they are
     notes: tuple[str, ...] = ()
+    captions: dict[str, str] = field(default_factory=dict)  # the line of units under the header
 
 
 def name_at(position: int) -> str:

@@ -28,6 +28,8 @@ def open_source(source: str) -> pa.NativeFile:
     """A file that can be read at any offset. One on disk stays there, so it costs no memory."""
     path = Path(source)
     if source == "-":
+        if sys.stdin is None:
+            raise InputError("it is closed")
         file = _gather(sys.stdin.buffer)
     elif path.is_dir():
         raise InputError("this is a folder; give a file in it")

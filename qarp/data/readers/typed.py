@@ -10,6 +10,7 @@ from qarp.data.readers.delimited import as_csv, read_delimited
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet, check_size, column_names
 from qarp.data.readers.source import head
+from qarp.data.rules.spelling import as_text
 from qarp.support import limits
 from qarp.support.errors import InputError
 
@@ -47,11 +48,12 @@ def read_json(file: pa.NativeFile) -> Sheet:
         )
     except (ValueError, RecursionError) as error:
         raise InputError(f"JSON must be a list of records, or one record a line ({error})") from error
-    if not records or not all(isinstance(record, dict) and record for record in records):
+    if not records or not all(isinstance(record, dict) for record in records) or not any(records):
         raise InputError("JSON must be a list of records, or one record a line")
     keys = list(dict.fromkeys(key for record in records for key in record))
     check_size(len(records), len(keys))
-    return read_delimited(as_csv(map(record.get, keys) for record in records), Known(), ",", keys)
+    rows = as_csv([as_text(record.get(key)) for key in keys] for record in records)
+    return read_delimited(rows, Known(), ",", keys)
 
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
