@@ -1,6 +1,6 @@
 """The `native` kind: qarp's own engine, exact or with shots."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -23,10 +23,10 @@ class NativeBackend(Backend):
         return Estimates(values[:, 0], errors[:, 0])
 
     def expectations(self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray) -> Estimates:
-        from qarp.engine import simulate
+        from qarp.engine.simulate import Simulation
 
         if isinstance(circuit, Program):
-            values = simulate.expectations(circuit, weights, rows)
+            values = Simulation.exact(circuit).expectations(weights, rows)
         else:
             values = _for_untraced_circuits().expectations(circuit, weights, rows).values
         return with_shots(values, self.shots, self.next_seed() if self.shots else 0)
@@ -34,14 +34,14 @@ class NativeBackend(Backend):
     def differentiate(
         self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, PullBack] | None:
-        from qarp.engine import simulate
+        from qarp.engine.simulate import Simulation
 
         if self.shots is not None:
             return None
         if not isinstance(circuit, Program):
             return _for_untraced_circuits().differentiate(circuit, weights, rows)
-        values = simulate.expectations(circuit, weights, rows)
-        return values, lambda upstream: simulate.gradient(circuit, weights, rows, upstream)
+        simulation = Simulation.exact(circuit)
+        return simulation.expectations(weights, rows), partial(simulation.gradient, weights, rows)
 
 
 def is_native(backend: Backend) -> bool:

@@ -1,1 +1,1 @@
-"""The native simulator: every gate as plane rotations of real amplitudes, sixteen rows at a time."""
+"""The native simulator, exact or noisy: gates as real arithmetic on sixteen rows at a time."""

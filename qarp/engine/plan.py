@@ -1,4 +1,4 @@
-"""Turns a Program into the arrays that the kernels run.
+"""Turns a Program into the arrays that the exact kernels run.
 
 The state is 2 x 2^qubits real numbers. Every rotation gate turns disjoint pairs of them by one angle. CNOT
 and CZ only permute and negate them, so they are folded into the later pairs and cost nothing. A number
@@ -13,34 +13,26 @@ import numpy as np
 
 from qarp.circuits.gates import NONE, Angle, Gate, Term, scaled
 from qarp.circuits.program import Program, TermTable
+from qarp.circuits.rewriting import light_cone, merged, single_angle
+from qarp.engine.angles import Angles
+from qarp.engine.exact import Rotations
+from qarp.engine.kernels import Plan
 from qarp.engine.lanes import LANES
-from qarp.engine.simplify import simplified
 from qarp.support import limits
 
 _MOST_GATE_AMPLITUDES = 2**28
 
 
-class Plan(NamedTuple):
-    """Rotation r turns `pairs[pair_start[r] : pair_start[r + 1]]`, given as offsets into a block's state.
+class Layout(NamedTuple):
+    """A plan, and where it keeps things. It takes the loaded wires in the order `wire_order`.
 
-    Its angle has shared terms, which are the same for all rows, and the row terms from `row_start[r]`.
-    The first `loaded` inputs are the first numbers of the state. `signs` is the readout's value on each.
-    The circuit treats each run of `span` loaded numbers alike and apart, as they differ only in idle wires.
+    At the end, the state vector's real and then imaginary parts are `signs` times the numbers at `places`.
     """
 
-    pairs: np.ndarray
-    pair_start: np.ndarray
-    shared_rotation: np.ndarray
-    shared_coefficient: np.ndarray
-    shared_weight: np.ndarray
-    row_start: np.ndarray
-    row_coefficient: np.ndarray
-    row_weight: np.ndarray
-    row_input: np.ndarray
-    signs: np.ndarray
-    loaded: int
-    span: int
+    plan: Plan
     wire_order: np.ndarray
+    places: np.ndarray
+    signs: np.ndarray
 
 
 def _bit(qubits: int, wire: int) -> int:
@@ -111,34 +103,26 @@ class _Planner:
         self.pairs.append(np.where(negated[0] ^ negated[1], places[::-1], places))
         self.angles.append(angle)
 
-    def finish(self, readout: tuple[int, ...]) -> Plan:
+    def finish(self, readout: tuple[int, ...]) -> Layout:
         live = np.flatnonzero(self.place != NONE)
         signs = np.empty(self.places)
         signs[self.place[live]] = 1.0 - 2 * (
             np.bitwise_count(live & sum(_bit(self.qubits, w) for w in readout)) & 1
         )
         terms = TermTable.of(self.angles)
-        shared, by_row = terms.formula == NONE, terms.formula != NONE
-        return Plan(
-            np.ascontiguousarray(np.hstack(self.pairs).T * LANES, dtype=np.int32),
-            np.cumsum([pairs.shape[1] for pairs in self.pairs]),
-            terms.owner[shared],
-            terms.coefficient[shared],
-            terms.weight[shared],
-            np.searchsorted(terms.owner[by_row], np.arange(len(self.angles) + 1)),
-            terms.coefficient[by_row],
-            terms.weight[by_row],
-            (terms.formula[by_row] + self.loaded) * LANES,
-            signs,
-            self.loaded,
-            self.span,
-            self.wire_order,
-        )
+        columns = np.where(terms.formula == NONE, NONE, terms.formula + self.loaded)
+        angles = Angles.of(len(self.angles), terms.owner, terms.coefficient, terms.weight, columns)
+        pairs = np.ascontiguousarray(np.hstack(self.pairs).T * LANES, dtype=np.uint32)
+        pair_start = np.cumsum([each.shape[1] for each in self.pairs], dtype=np.uint32)
+        plan = Plan(angles, Rotations(pairs, pair_start, signs, self.loaded, self.span))
+        return Layout(plan, self.wire_order, self.place, (1 - 2 * self.negated) * (self.place != NONE))
 
 
 @lru_cache(maxsize=256)
-def plan_of(program: Program) -> Plan:
-    gates = simplified(program.gates, program.readout, program.qubits)
+def layout_of(program: Program, whole_state: bool = False) -> Layout:
+    """Unless the whole state is wanted, gates that can't change the readout are left out."""
+    gates = single_angle(program.gates)
+    gates = merged(gates if whole_state else light_cone(gates, program.readout, program.qubits))
     limits.check("gates x amplitudes to simulate", len(gates) << program.qubits, _MOST_GATE_AMPLITUDES)
     planner = _Planner(program, gates)
     for gate in gates:
@@ -146,9 +130,9 @@ def plan_of(program: Program) -> Plan:
     return planner.finish(program.readout)
 
 
-def engine_inputs(program: Program, rows: np.ndarray) -> np.ndarray:
+def engine_inputs(program: Program, layout: Layout, rows: np.ndarray) -> np.ndarray:
     """For each row, the loaded amplitudes and then, if any angle needs them, the formulas."""
-    plan, formulas = plan_of(program), program.inputs(rows)
-    state = program.loaded_state(formulas).reshape(len(rows), *[2] * len(plan.wire_order))
-    state = state.transpose(0, *(plan.wire_order + 1)).reshape(len(rows), -1)
-    return np.ascontiguousarray(np.hstack([state, formulas]) if len(plan.row_input) else state)
+    formulas, order = program.inputs(rows), layout.wire_order
+    state = program.loaded_state(formulas).reshape(len(rows), *[2] * len(order))
+    state = state.transpose(0, *(order + 1)).reshape(len(rows), 2 ** len(order))
+    return np.hstack([state, formulas]) if len(layout.plan.angles.row_input) else state

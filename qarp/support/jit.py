@@ -29,6 +29,11 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     return compiled
 
 
+def inner_kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """For other kernels to call. It counts no references, which would cost more than a small circuit does."""
+    return kernel(function, _nrt=False, no_cpython_wrapper=True, **options)
+
+
 class _KernelCache(caching.NullCache):
     """Numba's own cache misses edits to what a kernel calls, and fails where it is damaged or can't write."""
 

@@ -10,6 +10,7 @@ from qarp.backends.native import NativeBackend
 from qarp.circuits.assembly import assemble
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
 from qarp.circuits.program import Program
+from qarp.engine.simulate import states
 from qarp.testing.reference import pennylane_expectations
 
 WEIGHTS, COLUMNS = 6, 4
@@ -109,3 +110,20 @@ def test_a_row_gets_the_same_value_in_a_table_of_any_size(count):
     for row in {0, count // 2, count - 1}:
         alone = NativeBackend().expectations(program, weights, rows[row : row + 1]).values[0]
         np.testing.assert_allclose(together[row], alone, atol=1e-9)
+
+
+@pytest.mark.parametrize("qubits", range(1, 6))
+def test_final_states_are_pennylanes_up_to_a_phase(qubits):
+    rng = np.random.default_rng(qubits)
+    program, weights, rows = (
+        random_program(qubits, rng),
+        rng.normal(size=WEIGHTS),
+        rng.normal(size=(18, COLUMNS)),
+    )
+
+    @qml.qnode(qml.device("default.qubit", wires=qubits))
+    def state():
+        program.queue(weights, rows)
+        return qml.state()
+
+    np.testing.assert_allclose(np.abs((states(program, weights, rows) * state().conj()).sum(axis=1)), 1)

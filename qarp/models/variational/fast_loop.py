@@ -1,112 +1,102 @@
-"""The training loop on the native engine, compiled whole so that Python is left out of every step."""
+"""Runs a descent on the native engine: in which precision, on how many cores, and how many steps at a time."""
 
-from typing import NamedTuple
+from functools import cache, partial
 
 import numpy as np
 
-from qarp.engine.kernels import (
-    Workspace,
-    aligned,
-    backward,
-    bind,
-    blocks_for,
-    forward,
-    gather,
-    score,
-    workspace,
-)
-from qarp.engine.lanes import LANES, load, store
-from qarp.engine.plan import Plan
+from qarp.engine.angles import Bound
+from qarp.engine.form import Form
+from qarp.engine.kernels import Plan, Scratch
+from qarp.engine.lanes import LANES, aligned, blocks_for
 from qarp.engine.simulate import in_blocks
-from qarp.models.variational.objective import BIAS, SCALE, Descent, adam_step, loss_gradient
-from qarp.support.jit import kernel
+from qarp.models.variational.objective import SCALE, Block, Descent, Loss
+from qarp.models.variational.steps import COUNTERS, DONE, LOSS, Own, Shared, Watched, take_steps
+from qarp.support.progress import track
+from qarp.support.threads import checkpoint, idle_cores, interruptibly, thread_map
 
 _MOST_KEPT_BYTES = 2**27
+# A run this short is quick anyway, and double precision lets it be compared step for step with other simulators.
+_MOST_PRECISE_STEPS = 50
+# Past this, single precision would put an error of more than 1e-4 into an angle.
+_LARGEST_SINGLE_INPUT = 1000.0
+_DRAWS = 4099
 
-
-class _Batch(NamedTuple):
-    inputs: np.ndarray
-    values: np.ndarray
-    upstream: np.ndarray
-
-
-class _Watched(NamedTuple):
-    """Rows that are scored after every step."""
-
-    inputs: np.ndarray
-    values: np.ndarray
-    labels: np.ndarray
-    accuracies: np.ndarray
+# Efforts are in about nanoseconds. Control returns to Python after each stretch, for Ctrl-C and for progress.
+_STRETCH_EFFORT = 200_000_000
+_EFFORT_TO_SHOW = 2_000_000_000
+# With less than this in a task or in a run, threads would spend their time on meeting.
+_LEAST_SHARED_TASK, _LEAST_SHARED_RUN = 5_000, 10_000_000
+# A thread waits for as long as a task takes, and this many more looks, before it takes its partner to be held up.
+_PATIENCE = 1_000_000
 
 
 class FastLoop:
-    """Trains on rows of `table`, which is the result of `engine_inputs`. Not to be shared between threads."""
+    """Trains on rows of `table`, which holds the inputs of `plan`. With `shots`, their noise is in the loss."""
 
-    def __init__(self, plan: Plan, table: np.ndarray, circuits: int, batch: int, watched: int) -> None:
-        blocks, self._plan, self._table = blocks_for(batch), plan, table
-        passes = circuits * blocks
-        self._keep = passes * len(plan.signs) * LANES * 8 <= _MOST_KEPT_BYTES
-        self._work = workspace(plan, circuits, passes if self._keep else 1, blocks_for(watched))
-        self._batch = _Batch(aligned(blocks, table.shape[1], LANES), *aligned(2, circuits, blocks * LANES))
-        self._watched_values = aligned(circuits, blocks_for(watched) * LANES)
+    def __init__(self, plan: Plan, table: np.ndarray, shots: int | None = None) -> None:
+        self._draws = _normal_draws() / np.sqrt(shots) if shots else np.empty(0)
+        self._plan, self._table = plan, table
+        self._fits_single = max(table.max(initial=0), -table.min(initial=0)) <= _LARGEST_SINGLE_INPUT
+        self._in_precision = cache(self._converted)
+
+    def _converted(self, precision: type) -> tuple[Plan, np.ndarray, np.ndarray]:
+        plan = self._plan.in_precision(precision)
+        return plan, np.ascontiguousarray(self._table, precision), self._draws.astype(precision)
 
     def __call__(self, run: Descent, watch: np.ndarray) -> np.ndarray:
         """Run every step, and return the accuracy on the rows `watch` after each."""
-        watched = _Watched(
-            in_blocks(self._table, watch), self._watched_values, run.labels[watch], np.zeros(len(run.rates))
+        (steps, batch), circuits = run.batches.shape, len(run.parameters)
+        # The paper's protocol is kept as published. Elsewhere the rounding is lost in the noise of the batches.
+        precise = (
+            steps <= _MOST_PRECISE_STEPS or run.loss == Loss.MARGIN or len(watch) or not self._fits_single
         )
-        _descend(self._plan, self._table, run, self._work, self._batch, watched, self._keep)
-        return watched.accuracies
+        precision = np.float64 if precise else np.float32
+        plan, table, draws = self._in_precision(precision)
+        absent = (run.pace[:, :SCALE] == 0) & (run.parameters[:, :SCALE] == 0)
+        sums = aligned(precision, blocks_for(batch), circuits, blocks_for(plan.sums - LOSS) * LANES)
+        shared = Shared(
+            table, draws, Bound.blank(plan.angles, absent, precision), sums, aligned(np.int64, COUNTERS)
+        )
+        shared.counters[DONE] = -1
+        watched = self._watched(run, watch) if len(watch) else None
+
+        task = plan.effort * circuits
+        effort = task * (len(sums) + blocks_for(len(watch)))
+        worth_sharing = task >= _LEAST_SHARED_TASK and effort * steps >= _LEAST_SHARED_RUN
+        threads = min(idle_cores(), len(sums)) if worth_sharing else 1
+        memories = [self._own(circuits, precision) for _ in range(threads)]
+        stretch = 1 + _STRETCH_EFFORT // effort
+        with track("Training" if effort * steps > _EFFORT_TO_SHOW else None, steps) as advance:
+            for start in range(0, steps, stretch):
+                until = min(start + stretch, steps)
+                calls = [
+                    partial(take_steps, plan, run, shared, own, watched, until, task + _PATIENCE)
+                    for own in memories
+                ]
+                if threads == 1 and effort > _STRETCH_EFFORT:
+                    interruptibly(calls[0])
+                    checkpoint()
+                else:
+                    thread_map(lambda call: call(), calls)
+                advance(until - start)
+        return watched.right / len(watch) if watched else np.zeros(steps)
+
+    def _own(self, circuits: int, precision: type) -> Own:
+        kept_bytes = circuits * self._plan.gates.kept_size * LANES * np.dtype(precision).itemsize
+        scratch = Scratch.blank(self._plan, precision, circuits if kept_bytes <= _MOST_KEPT_BYTES else 1)
+        inputs = aligned(precision, self._table.shape[1], LANES)
+        return Own(inputs, Block.blank(circuits, precision), np.ones((circuits, LANES), precision), scratch)
+
+    def _watched(self, run: Descent, watch: np.ndarray) -> Watched:
+        inputs = in_blocks(self._table[watch])
+        values, labels = (
+            aligned(float, len(run.parameters), len(inputs) * LANES),
+            np.full(len(inputs) * LANES, -1.0),
+        )
+        labels[: len(watch)] = run.targets[watch]
+        return Watched(inputs, values, labels, np.zeros(len(run.rates)), Form.blank(self._plan, len(inputs)))
 
 
-@kernel(_nrt=False)
-def _descend(
-    plan: Plan, table: np.ndarray, run: Descent, work: Workspace, batch: _Batch, watched: _Watched, keep: bool
-) -> None:
-    blocks, parameters = len(batch.inputs), run.parameters
-    bind(plan, parameters, work)
-    for step in range(len(run.rates)):
-        gather(table, run.batches[step], batch.inputs)
-        for circuit in range(len(parameters)):
-            for block in range(blocks):
-                at = circuit * blocks + block
-                value = forward(plan, parameters, circuit, batch.inputs[block], work, at * keep)
-                store(batch.values, at * LANES, value)
-        loss_gradient(run, step, batch.values, batch.upstream)
-        for circuit in range(len(parameters)):
-            for block in range(blocks):
-                at = circuit * blocks + block
-                if not keep:
-                    forward(plan, parameters, circuit, batch.inputs[block], work, at * keep)
-                upstream = load(batch.upstream, at * LANES)
-                backward(plan, circuit, batch.inputs[block], work, at * keep, upstream, run.gradient)
-        adam_step(run, step)
-        if len(watched.labels):
-            score(plan, parameters, watched.inputs, work, watched.values)  # binds as well
-            watched.accuracies[step] = _accuracy(parameters, watched.values, watched.labels)
-        else:
-            bind(plan, parameters, work)
-
-
-@kernel(_nrt=False)
-def _accuracy(parameters: np.ndarray, values: np.ndarray, labels: np.ndarray) -> float:
-    """For a circuit a class. It overwrites `values`: row 0 with the best score so far, row 1 with its class."""
-    best, winner = values[0], values[1]
-    for row in range(len(labels)):
-        best[row] = parameters[0, SCALE] * best[row] + parameters[0, BIAS]
-    for circuit in range(1, len(parameters)):
-        scale, bias, own = parameters[circuit, SCALE], parameters[circuit, BIAS], values[circuit]
-        if circuit == 1:
-            for row in range(len(labels)):
-                candidate = scale * winner[row] + bias
-                winner[row] = candidate > best[row]
-                best[row] = max(candidate, best[row])
-            continue
-        for row in range(len(labels)):
-            candidate = scale * own[row] + bias
-            winner[row] = circuit if candidate > best[row] else winner[row]
-            best[row] = max(candidate, best[row])
-    right = 0
-    for row in range(len(labels)):
-        right += winner[row] == labels[row]
-    return right / len(labels)
+@cache
+def _normal_draws() -> np.ndarray:
+    return np.random.default_rng(0).standard_normal(_DRAWS + LANES)

@@ -4,12 +4,14 @@
 scale x expectation + bias. One circuit serves two classes, with the first class's score fixed at 0.
 """
 
-from math import exp, log, sqrt
+from enum import IntEnum
+from math import inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from qarp.support.jit import kernel
+from qarp.engine.lanes import LANES, Lanes, aligned, exp_of_negative, load, product, spread, store, total
+from qarp.support.jit import inner_kernel, kernel
 
 SCALE, BIAS = -2, -1
 MARGIN = 0.15
@@ -18,11 +20,19 @@ _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 _L1_ROUNDING = 0.01
 
 
+class Loss(IntEnum):
+    """SQUARED is half the squared error of one circuit's score, which grows linearly past `Descent.huber`."""
+
+    CROSS_ENTROPY = 0
+    MARGIN = 1
+    SQUARED = 2
+
+
 class Descent(NamedTuple):
     """One training run. Step t uses the rows `batches[t]` and the rate `rates[t]`, and fills `losses[t]`.
 
     `pace`, `l1` and `l2` have the shape of `parameters`. The first multiplies a parameter's rate, so that 0
-    holds it still, and the others weigh its penalties.
+    holds it still, and the others weigh its penalties. `targets` holds each row's class number or value.
     """
 
     parameters: np.ndarray
@@ -35,12 +45,21 @@ class Descent(NamedTuple):
     batches: np.ndarray
     rates: np.ndarray
     losses: np.ndarray
-    labels: np.ndarray
-    margin_loss: bool
+    targets: np.ndarray
+    loss: int
+    huber: float
 
     @classmethod
     def blank(
-        cls, *, circuits: int, weights: int, steps: int, batch: int, labels: np.ndarray, margin_loss: bool
+        cls,
+        *,
+        circuits: int,
+        weights: int,
+        steps: int,
+        batch: int,
+        targets: np.ndarray,
+        loss: Loss = Loss.CROSS_ENTROPY,
+        huber: float = inf,
     ) -> "Descent":
         """A run at full pace and without penalties, for a protocol to fill in."""
         shape = (circuits, weights + 2)
@@ -55,70 +74,106 @@ class Descent(NamedTuple):
             batches=np.zeros((steps, batch), np.int64),
             rates=np.zeros(steps),
             losses=np.zeros(steps),
-            labels=labels,
-            margin_loss=margin_loss,
+            targets=np.array(targets, float),
+            loss=int(loss),
+            huber=float(huber),
         )
 
 
-@kernel(_nrt=False)
+class Block(NamedTuple):
+    """LANES rows of a batch. `shares` weighs each in the loss, and is 0 for padding. The others go by circuit."""
+
+    targets: np.ndarray
+    shares: np.ndarray
+    values: np.ndarray
+    upstream: np.ndarray
+
+    @classmethod
+    def blank(cls, circuits: int, precision: type) -> "Block":
+        return cls(*aligned(precision, 2, LANES), *aligned(precision, 2, circuits, LANES))
+
+
 def loss_gradient(run: Descent, step: int, values: np.ndarray, upstream: np.ndarray) -> None:
     """From a batch's expectations, (circuits, rows), fill `upstream` with the loss's slope in each.
 
     It also records the loss, and starts `run.gradient` afresh with the slopes of the scales and biases.
     """
-    parameters, circuits, size = run.parameters, len(run.parameters), run.batches.shape[1]
-    for circuit in range(circuits):
-        for position in range(parameters.shape[1]):
-            run.gradient[circuit, position] = 0.0
-        for row in range(size):
-            upstream[circuit, row] = (
-                parameters[circuit, SCALE] * values[circuit, row] + parameters[circuit, BIAS]
-            )
-    loss, share = 0.0, 1 / size
-    for row in range(size):
-        label = run.labels[run.batches[step, row]]
-        own = label - 1 if circuits == 1 else label
-        if run.margin_loss:
-            loss += share * _margin(upstream, row, own)
-        else:
-            loss += share * _cross_entropy(upstream, row, own)
-        for circuit in range(circuits):
-            slope = share * upstream[circuit, row]
-            run.gradient[circuit, SCALE] += slope * values[circuit, row]
-            run.gradient[circuit, BIAS] += slope
-            upstream[circuit, row] = slope * parameters[circuit, SCALE]
-    run.losses[step] = loss
+    batch, head_slopes = run.batches[step], np.zeros((len(values), 2))
+    run.gradient[:], run.losses[step] = 0.0, 0.0
+    for start in range(0, len(batch), LANES):
+        rows, block = slice(start, start + LANES), Block.blank(len(values), float)
+        own = slice(len(batch[rows]))
+        block.targets[own], block.shares[own] = run.targets[batch[rows]], 1 / len(batch)
+        block.values[:, own] = values[:, rows]
+        run.losses[step] += block_loss(run.loss, run.huber, run.parameters, block, head_slopes)
+        run.gradient[:, SCALE:] += head_slopes
+        upstream[:, rows] = block.upstream[:, own]
 
 
-# Each loss takes a row's scores, replaces them with its slopes, and returns its value.
-
-
-@kernel(inline="always")
-def _margin(scores: np.ndarray, row: int, own: int) -> float:
-    needed, loss, violations = scores[own, row] - MARGIN, 0.0, 0.0
+@kernel(_nrt=False)
+def block_loss(loss: int, huber: float, parameters: np.ndarray, block: Block, slopes: np.ndarray) -> float:
+    """The block's part of the loss. It fills `block.upstream`, and the last two `slopes` of each circuit."""
+    scores, targets, shares = block.upstream, load(block.targets, 0), load(block.shares, 0)
     for circuit in range(len(scores)):
-        excess = scores[circuit, row] - needed if circuit != own else 0.0
-        scores[circuit, row] = excess > 0
-        violations += excess > 0
-        loss += max(excess, 0.0)
-    scores[own, row] = -violations
-    return loss
+        at = circuit * LANES
+        store(scores, at, parameters[circuit, SCALE] * load(block.values, at) + parameters[circuit, BIAS])
+    if loss == Loss.CROSS_ENTROPY:
+        losses, partitions = _cross_entropy(scores, targets)
+        # One logarithm serves all rows, as they have equal shares.
+        result = total(shares * losses) + block.shares[0] * log(product(max(partitions * (shares > 0), 1)))
+    else:
+        result = total(
+            shares * (_margin(scores, targets) if loss == Loss.MARGIN else _squared(scores, targets, huber))
+        )
+    for circuit in range(len(scores)):
+        at = circuit * LANES
+        slope = shares * load(scores, at)
+        slopes[circuit, SCALE], slopes[circuit, BIAS] = total(slope * load(block.values, at)), total(slope)
+        store(scores, at, slope * parameters[circuit, SCALE])
+    return result
 
 
-@kernel(inline="always")
-def _cross_entropy(scores: np.ndarray, row: int, own: int) -> float:
+# Each loss takes the rows' scores, replaces them with its slopes, and returns its values.
+
+
+@inner_kernel(forceinline=True)
+def _margin(scores: np.ndarray, labels: Lanes) -> Lanes:
+    needed, losses, violations = spread(-MARGIN, scores), spread(0.0, scores), spread(0.0, scores)
+    for circuit in range(len(scores)):
+        needed = needed + (labels == circuit) * load(scores, circuit * LANES)
+    for circuit in range(len(scores)):
+        excess = max(load(scores, circuit * LANES) - needed, 0) * (1 - (labels == circuit))
+        store(scores, circuit * LANES, excess > 0)
+        losses, violations = losses + excess, violations + (excess > 0)
+    for circuit in range(len(scores)):
+        store(scores, circuit * LANES, load(scores, circuit * LANES) - (labels == circuit) * violations)
+    return losses
+
+
+@inner_kernel(forceinline=True)
+def _cross_entropy(scores: np.ndarray, labels: Lanes) -> tuple[Lanes, Lanes]:
+    """The loss is the first result plus the logarithm of the second."""
     single = len(scores) == 1
-    highest = 0.0 if single else scores[0, row]
+    own, highest = (labels - 1, spread(0.0, scores)) if single else (labels, load(scores, 0))
     for circuit in range(len(scores)):
-        highest = max(highest, scores[circuit, row])
-    loss = highest - (scores[own, row] if own >= 0 else 0.0)
-    total = exp(-highest) if single else 0.0
+        highest = max(highest, load(scores, circuit * LANES))
+    losses, partitions = highest, exp_of_negative(0 - highest) if single else spread(0.0, scores)
     for circuit in range(len(scores)):
-        scores[circuit, row] = exp(scores[circuit, row] - highest)
-        total += scores[circuit, row]
+        score = load(scores, circuit * LANES)
+        odds = exp_of_negative(score - highest)
+        losses, partitions = losses - (own == circuit) * score, partitions + odds
+        store(scores, circuit * LANES, odds)
     for circuit in range(len(scores)):
-        scores[circuit, row] = scores[circuit, row] / total - (circuit == own)
-    return loss + log(total)
+        store(scores, circuit * LANES, load(scores, circuit * LANES) / partitions - (own == circuit))
+    return losses, partitions
+
+
+@inner_kernel(forceinline=True)
+def _squared(scores: np.ndarray, targets: Lanes, huber: float) -> Lanes:
+    error = load(scores, 0) - targets
+    clipped = 0 - max(0 - max(error, -huber), -huber)
+    store(scores, 0, clipped)
+    return clipped * (error - 0.5 * clipped)
 
 
 @kernel(_nrt=False)
@@ -126,12 +181,15 @@ def adam_step(run: Descent, step: int) -> None:
     """Adam as in Kingma and Ba (2015), with the penalties added to the gradient."""
     rate = run.rates[step] / (1 - _BETA1 ** (step + 1))
     correction = 1 / sqrt(1 - _BETA2 ** (step + 1))
-    for circuit in range(len(run.parameters)):
-        parameters, gradient = run.parameters[circuit], run.gradient[circuit]
-        mean, variance = run.mean[circuit], run.variance[circuit]
-        pace, l1, l2 = run.pace[circuit], run.l1[circuit], run.l2[circuit]
-        for i in range(len(parameters)):
-            slope = gradient[i] + parameters[i] * (l2[i] + l1[i] / (abs(parameters[i]) + _L1_ROUNDING))
-            mean[i] = _BETA1 * mean[i] + (1 - _BETA1) * slope
-            variance[i] = _BETA2 * variance[i] + (1 - _BETA2) * slope * slope
-            parameters[i] -= rate * pace[i] * mean[i] / (sqrt(variance[i]) * correction + _EPSILON)
+    parameters, gradient, mean, variance = (
+        run.parameters.flat,
+        run.gradient.flat,
+        run.mean.flat,
+        run.variance.flat,
+    )
+    pace, l1, l2 = run.pace.flat, run.l1.flat, run.l2.flat
+    for i in range(run.parameters.size):
+        slope = gradient[i] + parameters[i] * (l2[i] + l1[i] / (abs(parameters[i]) + _L1_ROUNDING))
+        mean[i] = _BETA1 * mean[i] + (1 - _BETA1) * slope
+        variance[i] = _BETA2 * variance[i] + (1 - _BETA2) * slope * slope
+        parameters[i] -= rate * pace[i] * mean[i] / (sqrt(variance[i]) * correction + _EPSILON)

@@ -9,7 +9,7 @@ import numpy as np
 from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
 from qarp.models.metrics import METRICS
-from qarp.models.variational.objective import BIAS, SCALE, Descent
+from qarp.models.variational.objective import BIAS, SCALE, Descent, Loss
 from qarp.support.errors import InputError, unknown
 
 PROTOCOLS = ("default", "paper")
@@ -63,8 +63,8 @@ class Protocol:
             weights=circuit.weights,
             steps=steps,
             batch=10 if paper else 32,
-            labels=y,
-            margin_loss=paper,
+            targets=y,
+            loss=Loss.MARGIN if paper else Loss.CROSS_ENTROPY,
         )
         run.parameters[:, :SCALE] = rng.standard_normal((len(run.parameters), circuit.weights))
         if paper:
@@ -83,7 +83,11 @@ class Protocol:
         self, run: Descent, circuit: Circuit, classes: int, rows: np.ndarray, rng: np.random.Generator
     ) -> None:
         """Start from a nearly constant model that knows the class shares, and penalise the input weights."""
-        steps, labels, inputs = len(run.rates), run.labels[rows], np.flatnonzero(circuit.input_weights)
+        steps, labels, inputs = (
+            len(run.rates),
+            run.targets[rows].astype(int),
+            np.flatnonzero(circuit.input_weights),
+        )
         counts = np.bincount(labels, minlength=classes)
         if self.metric == "balanced_accuracy":
             chance = 1 / counts[labels]

@@ -7,7 +7,7 @@ import numpy as np
 from qarp.backends.base import Backend, Workload
 from qarp.backends.native import NativeBackend
 from qarp.circuits.program import Circuit, Program
-from qarp.engine.plan import engine_inputs, plan_of
+from qarp.engine.simulate import Simulation
 from qarp.models.variational.fast_loop import FastLoop
 from qarp.models.variational.gradients import Differentiator
 from qarp.models.variational.objective import BIAS, SCALE, Descent, adam_step, loss_gradient
@@ -49,7 +49,8 @@ class Trainer:
             and isinstance(circuit, Program)
             and gradient == "auto"
         ):
-            self._fast = plan_of(circuit), engine_inputs(circuit, X)
+            simulation = Simulation.exact(circuit)
+            self._fast = FastLoop(simulation.plan, simulation.inputs(X))
         else:
             self._differentiate = Differentiator(
                 backend, circuit, gradient, np.random.default_rng(backend.seed)
@@ -73,9 +74,7 @@ class Trainer:
 
     def descend_all(self, runs: list[Descent], watches: list[np.ndarray]) -> list[np.ndarray]:
         """`descend` for runs of one shape, which share their working memory."""
-        loop = self._general_loop
-        if self._fast:
-            loop = FastLoop(*self._fast, len(runs[0].parameters), runs[0].batches.shape[1], len(watches[0]))
+        loop = self._fast or self._general_loop
         return [loop(run, watch) for run, watch in zip(runs, watches, strict=True)]
 
     def _general_loop(self, run: Descent, watch: np.ndarray) -> np.ndarray:
@@ -90,7 +89,7 @@ class Trainer:
                 if len(watch):
                     values = self._backend.expectations(self._circuit, weights_of(run), self._X[watch]).values
                     accuracies[step] = np.mean(
-                        Head.of(run).scores(values).argmax(axis=1) == run.labels[watch]
+                        Head.of(run).scores(values).argmax(axis=1) == run.targets[watch]
                     )
                 advance(1)
         return accuracies
