@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from qarp import __version__
-from qarp.cli import commands, terminal
+from qarp.cli import commands, streams, terminal, watch
 from qarp.support.errors import QarpError
 
 
@@ -35,19 +35,39 @@ def run(arguments: list[str] | None = None) -> int:
     try:
         with terminal.session():
             return qarp.main(arguments, prog_name="qarp", standalone_mode=False) or 0
-    except click.exceptions.NoArgsIsHelpError as error:
+    except BaseException as error:
+        # Libraries turn Ctrl-C into errors of their own, during an import above all.
+        if watch.interrupted.is_set() or isinstance(error, click.Abort | KeyboardInterrupt):
+            terminal.error("interrupted")
+            return watch.INTERRUPTED
+        return _report(error)
+
+
+def _report(error: BaseException) -> int:
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
         error.show()
         return error.exit_code
-    except click.ClickException as error:
+    if isinstance(error, click.ClickException):
         terminal.error(error.format_message())
         return error.exit_code
-    except QarpError as error:
+    if isinstance(error, QarpError):
         terminal.error(str(error))
         return error.exit_status
-    except (click.Abort, KeyboardInterrupt):
-        terminal.error("interrupted")
-        return 130
+    raise error
 
 
 def main() -> None:
-    sys.exit(run())
+    stdout, stderr = streams.install_outlets()
+    try:
+        watch.start(stderr)
+        status = run()
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = watch.INTERRUPTED
+    if status == watch.INTERRUPTED:
+        watch.end_now()
+    if stdout.failure and not status:
+        status = 1
+        if not isinstance(stdout.failure, BrokenPipeError):  # a reader such as `head` has had enough
+            terminal.error(f"can't write to standard output: {stdout.failure.strerror}")
+    sys.exit(status)

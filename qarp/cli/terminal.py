@@ -1,6 +1,5 @@
 """Everything that the command line prints. Users' text is shown as text, never as markup or escapes."""
 
-import io
 import json
 import logging
 import shutil
@@ -126,8 +125,6 @@ def _lines(label: str, total: int) -> Iterator[progress.Advance]:
 @contextmanager
 def session() -> Iterator[None]:
     """Send notes and progress to stderr while a command runs."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     handler = _Notes()
     progress.log.addHandler(handler)
     progress.log.setLevel(logging.INFO)

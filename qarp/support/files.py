@@ -2,11 +2,16 @@
 
 import os
 import secrets
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from qarp.support.errors import InputError
+
+_drafts: set[Path] = set()
+_drafting = threading.RLock()
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
@@ -26,7 +31,10 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
 def _replace(target: Path, data: bytes) -> None:
     draft = target.with_name(f".qarp-{secrets.token_hex(6)}.tmp")
     try:
-        with draft.open("xb") as file:
+        with _drafting:
+            _drafts.add(draft)
+            file = draft.open("xb")
+        with file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             file.write(data)
@@ -35,6 +43,15 @@ def _replace(target: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
+
+
+def discard_drafts() -> None:
+    """For a process about to end at once: remove the files being written, and let no other thread start one."""
+    _drafting.acquire()
+    for draft in list(_drafts):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def cache_folder() -> Path:
