@@ -1,32 +1,20 @@
 """The data sets that need no file."""
 
+import gzip
+import zlib
 from collections.abc import Callable
-from importlib.util import find_spec
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from qarp.support.errors import InputError
+from qarp.support.files import cache_folder, write_atomically
+
 ROWS = 300
 
-_IRIS = [f"{part} {size} (cm)" for part in ("sepal", "petal") for size in ("length", "width")]
-_WINE = [
-    *("alcohol", "malic_acid", "ash", "alcalinity_of_ash", "magnesium", "total_phenols", "flavanoids"),
-    *("nonflavanoid_phenols", "proanthocyanins", "color_intensity", "hue", "od280/od315_of_diluted_wines"),
-    "proline",
-]
-_NUCLEUS = [
-    *("radius", "texture", "perimeter", "area", "smoothness", "compactness", "concavity", "concave points"),
-    *("symmetry", "fractal dimension"),
-]
-_CANCER = [form.format(name) for form in ("mean {}", "{} error", "worst {}") for name in _NUCLEUS]
-_PIXELS = [f"pixel_{row}_{column}" for row in range(8) for column in range(8)]
-_BUNDLED = {
-    "iris": ("iris.csv", _IRIS),
-    "wine": ("wine_data.csv", _WINE),
-    "breast_cancer": ("breast_cancer.csv", _CANCER),
-    "digits": ("digits.csv.gz", _PIXELS),
-}
+_BUNDLED = ("iris", "wine", "breast_cancer", "digits")
 
 
 def _moons(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -64,7 +52,7 @@ def is_builtin(source: str) -> bool:
 def load(name: str, seed: int) -> pd.DataFrame:
     """The features, and the labels in a last column named `target`."""
     if name in _BUNDLED:
-        return _bundled(*_BUNDLED[name])
+        return _bundled(name)
     shape, classes, noise = _DRAWN[name]
     rng = np.random.default_rng(seed)
     y = rng.permutation(ROWS) % classes
@@ -73,13 +61,16 @@ def load(name: str, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"x0": x0, "x1": x1, "target": y})
 
 
-def _bundled(file: str, features: list[str]) -> pd.DataFrame:
-    """Read one of scikit-learn's files where it lies, since importing scikit-learn is slow."""
-    package = find_spec("sklearn")
-    assert package and package.origin
-    path = Path(package.origin).parent / "datasets" / "data" / file
-    if path.suffix == ".gz":
-        return pd.read_csv(path, names=[*features, "target"])
-    counts_and_classes = path.read_text().partition("\n")[0].split(",")
-    frame = pd.read_csv(path, names=[*features, "target"], skiprows=1)
-    return frame.assign(target=np.array(counts_and_classes[2:])[frame["target"]])
+def _bundled(name: str) -> pd.DataFrame:
+    """One of scikit-learn's sets. A copy is cached, since importing scikit-learn takes most of a second."""
+    path = cache_folder() / "tables" / f"{name}.csv.gz"
+    with suppress(OSError, EOFError, ValueError, zlib.error):  # gzip's checksum shows any damage
+        return pd.read_csv(path)
+    from sklearn import datasets
+
+    bundle = getattr(datasets, f"load_{name}")(as_frame=True)
+    frame = bundle.data.assign(target=bundle.target_names[bundle.target])
+    with suppress(OSError, InputError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, gzip.compress(frame.to_csv(index=False).encode()))
+    return frame

@@ -57,11 +57,9 @@ def principal_axes(X: np.ndarray, count: int) -> np.ndarray:
     if X.shape[1] <= max(_EXACT_PCA_SIZE, 2 * count):
         axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
     else:
-        basis = np.random.default_rng(0).standard_normal((X.shape[1], count + 10))
-        for _ in range(3):
-            basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-        reduced = centred @ basis
-        axes = basis @ np.linalg.eigh(reduced.T @ reduced)[1][:, ::-1]
+        from sklearn.utils.extmath import randomized_svd
+
+        axes = randomized_svd(centred, count, n_iter=2, random_state=0)[2].T
     axes = axes[:, :count]
     # An axis and its negative are equally valid, so fix the choice.
     return axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)])

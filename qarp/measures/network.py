@@ -8,7 +8,7 @@ from qarp.measures.distances import by_blocks
 from qarp.support.jit import kernel
 
 _NEIGHBOURS_PERCENT = 15
-_MOST_LANCZOS_STEPS = 300
+_EIGENVECTOR_TOLERANCE = 1e-10
 
 
 def network(distances: np.ndarray, y: np.ndarray) -> dict[str, float]:
@@ -134,21 +134,8 @@ def _multiply(
 
 
 def _leading_eigenvector(multiply: Callable[[np.ndarray], np.ndarray], size: int) -> np.ndarray:
-    """Lanczos iteration from a vector of ones. Classes of similar shape would stall the power method."""
-    steps = min(size, _MOST_LANCZOS_STEPS)
-    basis, projected = np.empty((steps, size)), np.zeros((steps, steps))
-    vector = np.full(size, size**-0.5)
-    for step in range(1, steps + 1):
-        basis[step - 1] = vector
-        vector = multiply(vector)
-        for _ in range(2):
-            parts = np.einsum("ij,j->i", basis[:step], vector)
-            vector -= np.einsum("i,ij->j", parts, basis[:step])
-            projected[step - 1, :step] += parts
-        norm = np.linalg.norm(vector)
-        if step % 6 == 0 or step == steps or norm < 1e-10:
-            mixture = np.linalg.eigh(projected[:step, :step])[1][:, -1]
-            if norm * abs(mixture[-1]) < 1e-9:
-                break
-        vector /= max(norm, 1e-10)
-    return np.einsum("i,ij->j", mixture, basis[:step])
+    """The start is fixed, so that the result repeats."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    graph = LinearOperator((size, size), multiply, dtype=float)
+    return eigsh(graph, k=1, which="LA", v0=np.ones(size), tol=_EIGENVECTOR_TOLERANCE)[1][:, 0]

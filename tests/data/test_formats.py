@@ -115,10 +115,15 @@ def test_surprises_far_below_the_first_rows(saved):
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
-def test_bundled_sets_are_scikit_learns(name):
+def test_bundled_sets_are_scikit_learns_whatever_is_in_the_cache(name, tmp_path, monkeypatch):
     from sklearn import datasets
 
+    monkeypatch.setenv("QARP_CACHE_DIR", str(tmp_path))
+    fresh, cached = load_table(name), load_table(name)
+    (copy,) = tmp_path.rglob("*.gz")
+    copy.write_bytes(copy.read_bytes()[:-20])
     table, reference = load_table(name), getattr(datasets, f"load_{name}")()
+    assert fresh.X.equals(cached.X) and fresh.X.equals(table.X) and (fresh.y == cached.y).all()
     np.testing.assert_array_equal(table.X, reference.data)
     assert list(table.X) == list(reference.feature_names)
     assert table.y.tolist() == reference.target_names[reference.target].tolist()
@@ -141,6 +146,7 @@ def test_a_file_wins_over_a_built_in_name(frame, saved, monkeypatch):
 
 
 def test_reading_is_silent_and_leaves_scikit_learn_unimported(frame, saved):
+    load_table("iris")
     program = (
         "import sys; from qarp.data.table import load_table;"
         "[load_table(source) for source in ('iris', 'moons', sys.argv[1])]; print('sklearn' in sys.modules)"

@@ -9,7 +9,7 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from scipy.stats import entropy
-from sklearn.datasets import load_breast_cancer, load_iris, make_classification
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_classification
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import f_classif
 from sklearn.neighbors import KNeighborsClassifier
@@ -31,6 +31,30 @@ def test_values_match_ecol(shared):
         profile = qarp.measure(table.drop(columns="target"), table["target"])
         for name, value in expected.items():
             assert profile[name] == pytest.approx(value, abs=TOLERANCES.get(name, 1e-6)), (dataset, name)
+
+
+ECOL_ON_WINE_AND_BREAST_CANCER = {
+    "F1": (0.2722245, 0.3702530),
+    "F1v": (0.0174385, 0.0792559),
+    "F3": (0.1532644, 0.4833040),
+    "L1": (0.0000000, 0.0132304),
+    "N1": (0.0898876, 0.0738137),
+    "N2": (0.3586430, 0.3510303),
+    "N3": (0.0393258, 0.0492091),
+    "LSC": (0.8547532, 0.8890601),
+    "Density": (0.8310798, 0.8167962),
+    "ClsCoef": (0.3504818, 0.4065838),
+    "Hubs": (0.7672513, 0.8617469),
+    "T3": (0.0056180, 0.0017575),
+    "C1": (0.0114452, 0.0473649),
+}
+
+
+@pytest.mark.parametrize("position, load", [(0, load_wine), (1, load_breast_cancer)])
+def test_bundled_data_match_ecol(position, load):
+    profile = qarp.measure(*load(return_X_y=True))
+    for name, values in ECOL_ON_WINE_AND_BREAST_CANCER.items():
+        assert profile[name] == pytest.approx(values[position], abs=TOLERANCES.get(name, 1e-6)), name
 
 
 def test_four_rows_worked_by_hand():
