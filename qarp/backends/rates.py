@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from qarp.backends.config.options import Options
-from qarp.devices.device import Device
+from qarp.devices.device import PAULIS, Device
 from qarp.support import limits
 
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
@@ -17,7 +17,6 @@ Microseconds = Annotated[float, Field(strict=True, gt=0)]
 Kraus = list[np.ndarray]
 
 _MICROSECOND = 1e-6
-_PAULIS = (np.eye(2), np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1]))
 
 
 class Rates(Options):
@@ -91,7 +90,7 @@ def _on_each(operators: Kraus, width: int) -> Kraus:
 
 
 def depolarising(chance: float, width: int) -> Kraus:
-    identity, *others = _on_each(list(_PAULIS), width)
+    identity, *others = _on_each(list(PAULIS), width)
     share = chance / 4**width
     return [np.sqrt(max(1 - chance + share, 0)) * identity, *(np.sqrt(share) * pauli for pauli in others)]
 

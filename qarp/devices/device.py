@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 GATE_NAMES = {"RX": "rx", "RY": "ry", "RZ": "rz", "Hadamard": "h", "CNOT": "cx"}
 """The elementary gates in Qiskit and OpenQASM, whose names a device's gates go by."""
+PAULIS = (np.eye(2), np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1]))
 
 
 class GateTable(NamedTuple):
@@ -48,6 +49,7 @@ class Device:
     rep_delay: float | None = None
     shot_price: float | None = None
     task_price: float | None = None
+    unscaled: "Device | None" = None
 
     @classmethod
     def from_errors(
@@ -134,14 +136,14 @@ class Device:
         )
 
     def scaled(self, strength: float) -> "Device":
-        """With every chance of an error, and every gate's duration, times `strength`."""
+        """With every chance of an error, and every gate's duration, times `strength`. Circuits keep their places."""
         gates = {
             name: GateTable(error * strength, duration * strength)
             for name, (error, duration) in self.gates.items()
         }
         # Scaling stops at a coin toss, past which more errors would carry information again.
         flips = np.minimum(self.flips * strength, np.maximum(self.flips, 0.5))
-        return replace(self, gates=gates, flips=flips)
+        return replace(self, gates=gates, flips=flips, unscaled=self.unscaled or self)
 
     def decay(self, qubit: int, duration: float) -> tuple[float, float]:
         """The shares of an excitation and of a coherence that survive for `duration`."""

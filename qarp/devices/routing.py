@@ -28,7 +28,7 @@ def route(circuit: Elementary, device: Device, qubits: Sequence[int] | None = No
     if circuit.qubits > room:
         raise InputError(f"the circuit needs {circuit.qubits} qubits, but {device.name} has {room}")
     if qubits is None:
-        return _on_best_qubits(circuit, device)
+        return _on_best_qubits(circuit, device.unscaled or device)
     chosen = [int(qubit) for qubit in qubits]
     wiring = tuple(
         (name, error.ndim, np.isfinite(error[np.ix_(*[chosen] * error.ndim)]).tobytes())

@@ -7,22 +7,23 @@ on a tape what the way back needs.
 from typing import NamedTuple
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from qarp.engine.lanes import LANES, Lanes, load, spread, store
 from qarp.support.jit import inner_kernel
 
-# The columns of `Channels.steps`. The first three are offsets into a block's state.
-OTHERS, FIRST, SECOND, ROTATION, TAPE = range(5)
-# A place in the state for a step on two qubits to park their sixteen coefficients.
+# The columns of `Channels.steps`. OTHERS, FIRST, SECOND and TAPE are offsets into a block's state.
+REPEATS, OTHERS, FIRST, SECOND, ROTATION, TAPE, COLUMNS = range(7)
+# A place at the end of the state, for a step on two qubits to park their sixteen coefficients.
 PARKED = 16
 
 
 class Channels(NamedTuple):
-    """Step s acts on the slot whose X is at offset FIRST, for each offset whose bits are among OTHERS.
+    """Step s acts on the slot whose X is at FIRST, at each of the REPEATS offsets whose bits are among OTHERS.
 
     Without a SECOND slot, it applies the 4 x 4 matrix `factors[s]` and then, unless ROTATION is negative, turns
     X and Y by that rotation. With one, coefficient k of the two becomes `factors[s, k]` times coefficient
-    `sources[s, k]`. At the end the first number of the state is the readout.
+    `sources[s, k]`. At the end the first number of the state is the readout. The rest is as in `Rotations`.
     """
 
     steps: np.ndarray
@@ -35,30 +36,55 @@ class Channels(NamedTuple):
 
 @inner_kernel(forceinline=True)
 def _next(offset: int, others: int) -> int:
-    """Counts through the offsets whose bits are among `others`, and then comes back to 0."""
+    """Counts through the offsets whose bits are among `others`."""
     return (offset - others) & others
 
 
 @inner_kernel(forceinline=True)
-def _mixed(factors: np.ndarray, start: int, stride: int, i: Lanes, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
-    upper = factors[start] * i + factors[start + stride] * x
-    return upper + factors[start + 2 * stride] * y + factors[start + 3 * stride] * z
+def _multiplied(
+    matrix: np.ndarray, transposed: bool, i: Lanes, x: Lanes, y: Lanes, z: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    down, along = (1, 4) if transposed else (4, 1)
+
+    def row(at: int) -> Lanes:
+        return (
+            matrix[at] * i
+            + matrix[at + along] * x
+            + (matrix[at + 2 * along] * y + matrix[at + 3 * along] * z)
+        )
+
+    return row(0), row(down), row(2 * down), row(3 * down)
+
+
+@inner_kernel(forceinline=True)
+def _load_four(state: np.ndarray, at: int, stride: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    return (
+        load(state, at),
+        load(state, at + stride),
+        load(state, at + 2 * stride),
+        load(state, at + 3 * stride),
+    )
+
+
+@inner_kernel(forceinline=True)
+def _store_four(state: np.ndarray, at: int, stride: int, four: tuple[Lanes, Lanes, Lanes, Lanes]) -> None:
+    for position in range(4):
+        store(state, at + position * stride, four[position])
 
 
 @inner_kernel
-def _couple(gates: Channels, step: int, state: np.ndarray, backwards: bool) -> None:
-    others, first, second = gates.steps[step, OTHERS], gates.steps[step, FIRST], gates.steps[step, SECOND]
-    parked, at = (gates.size - PARKED) * LANES, 0
-    while True:
+def _couple(gates: Channels, index: int, state: np.ndarray, backwards: bool) -> None:
+    step, parked, at = gates.steps[index], (gates.size - PARKED) * LANES, np.intp(0)
+    first, second = step[FIRST], step[SECOND]
+    for _ in range(step[REPEATS]):
         for own in range(16):
-            source = gates.sources[step, own]
+            source = gates.sources[index, own]
             read, write = (own, source) if backwards else (source, own)
             value = load(state, at + (read >> 2) * first + (read & 3) * second)
-            store(state, parked + write * LANES, gates.factors[step, own] * value)
+            store(state, parked + write * LANES, gates.factors[index, own] * value)
         for own in range(16):
             store(state, at + (own >> 2) * first + (own & 3) * second, load(state, parked + own * LANES))
-        if not (at := _next(at, others)):
-            return
+        at = _next(at, step[OTHERS])
 
 
 @inner_kernel
@@ -68,33 +94,22 @@ def transfer(
     """The readout of a block. If `state` is longer than it must be, the rest of it gets the tape."""
     taping = len(state) > gates.size
     store(state, 0, 1.0)
-    for step in range(len(gates.steps)):
-        if gates.steps[step, SECOND]:
-            _couple(gates, step, state, np.bool_(False))
+    for index in range(len(gates.steps)):
+        repeats, others, first, second, rotation, tape = to_fixed_tuple(gates.steps[index], COLUMNS)
+        if second:
+            _couple(gates, index, state, False)
             continue
-        others, first, rotation = (
-            gates.steps[step, OTHERS],
-            gates.steps[step, FIRST],
-            gates.steps[step, ROTATION],
-        )
-        factors, tape, at = gates.factors[step], gates.steps[step, TAPE], 0
-        while True:
-            i, x = load(state, at), load(state, at + first)
-            y, z = load(state, at + 2 * first), load(state, at + 3 * first)
-            store(state, at, _mixed(factors, 0, 1, i, x, y, z))
-            store(state, at + 3 * first, _mixed(factors, 12, 1, i, x, y, z))
-            x, y = _mixed(factors, 4, 1, i, x, y, z), _mixed(factors, 8, 1, i, x, y, z)
+        at = np.intp(0)
+        for repeat in range(repeats):
+            i, x, y, z = _multiplied(gates.factors[index], False, *_load_four(state, at, first))
             if rotation >= 0:
                 cosine, sine = load(turns, 2 * rotation * LANES), load(turns, (2 * rotation + 1) * LANES)
                 x, y = cosine * x - sine * y, sine * x + cosine * y
                 if taping:
-                    store(state, tape, x)
-                    store(state, tape + LANES, y)
-                    tape += 2 * LANES
-            store(state, at + first, x)
-            store(state, at + 2 * first, y)
-            if not (at := _next(at, others)):
-                break
+                    store(state, tape + 2 * repeat * LANES, x)
+                    store(state, tape + (2 * repeat + 1) * LANES, y)
+            _store_four(state, at, first, (i, x, y, z))
+            at = _next(at, others)
     return load(state, 0)
 
 
@@ -112,27 +127,20 @@ def transfer_back(
     for place in range(gates.size):
         store(adjoint, place * LANES, 0.0)
     store(adjoint, 0, upstream)
-    for step in range(len(gates.steps) - 1, -1, -1):
-        if gates.steps[step, SECOND]:
-            _couple(gates, step, adjoint, np.bool_(True))
+    for index in range(len(gates.steps) - 1, -1, -1):
+        repeats, others, first, second, rotation, tape = to_fixed_tuple(gates.steps[index], COLUMNS)
+        if second:
+            _couple(gates, index, adjoint, True)
             continue
-        others, first, rotation = (
-            gates.steps[step, OTHERS],
-            gates.steps[step, FIRST],
-            gates.steps[step, ROTATION],
-        )
-        factors, tape, at, slope = gates.factors[step], gates.steps[step, TAPE], 0, spread(0.0, state)
-        while True:
-            i, x = load(adjoint, at), load(adjoint, at + first)
-            y, z = load(adjoint, at + 2 * first), load(adjoint, at + 3 * first)
+        at, slope = np.intp(0), spread(0.0, state)
+        for repeat in range(repeats):
+            i, x, y, z = _load_four(adjoint, at, first)
             if rotation >= 0:
-                slope = slope + (y * load(state, tape) - x * load(state, tape + LANES))
-                tape += 2 * LANES
+                taped = tape + 2 * repeat * LANES
+                slope = slope + (y * load(state, taped) - x * load(state, taped + LANES))
                 cosine, sine = load(turns, 2 * rotation * LANES), load(turns, (2 * rotation + 1) * LANES)
                 x, y = cosine * x + sine * y, cosine * y - sine * x
-            for column in range(4):
-                store(adjoint, at + column * first, _mixed(factors, column, 4, i, x, y, z))
-            if not (at := _next(at, others)):
-                break
+            _store_four(adjoint, at, first, _multiplied(gates.factors[index], True, i, x, y, z))
+            at = _next(at, others)
         if rotation >= 0:
             store(slopes, rotation * LANES, slope)

@@ -73,6 +73,7 @@ def rates_model():
     "keys",
     [
         {"kind": "aer", "shots": None},
+        {"kind": "aer", "shots": None, "simulator": "aer"},
         {"kind": "pennylane", "device": "default.mixed"},
         # The plugin's own noise models lose their readout errors.
         {"kind": "pennylane", "device": "braket.local.qubit"},
@@ -134,10 +135,10 @@ def test_shots_match_measuring_on_aer(backend_of):
 def test_a_circuit_too_wide_for_a_density_matrix_takes_a_trajectory_a_shot(monkeypatch):
     exact = AerBackend.from_rates(Rates(**RATES), None).run(PROBE, ANGLES).values
     monkeypatch.setattr(simulation, "MOST_DENSITY_QUBITS", 2)
-    values, errors = AerBackend.from_rates(Rates(**RATES), 3000).run(PROBE, ANGLES)
+    values, errors = AerBackend(Rates(**RATES).as_device(), 3000, simulator="aer").run(PROBE, ANGLES)
     assert (np.abs(values - exact) < 4 * errors).all()
     with pytest.raises(InputError, match="needs shots"):
-        AerBackend.from_rates(Rates(**RATES), None).run(PROBE, ANGLES)
+        AerBackend(Rates(**RATES).as_device(), None, simulator="aer").run(PROBE, ANGLES)
 
 
 def test_only_qubits_that_reach_the_readout_are_simulated():
@@ -151,7 +152,7 @@ def test_only_qubits_that_reach_the_readout_are_simulated():
 def test_many_rows_go_in_bounded_calls(monkeypatch):
     monkeypatch.setattr(simulation, "_ROWS_PER_CALL", 4)
     angles = np.random.default_rng(0).normal(size=(11, 3))
-    values = AerBackend.from_rates(Rates(), None).run(PROBE, angles).values
+    values = AerBackend(Rates().as_device(), None, simulator="aer").run(PROBE, angles).values
     assert values == pytest.approx(NativeBackend().run(PROBE, angles).values, abs=1e-5)
 
 

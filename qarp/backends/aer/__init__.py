@@ -1,4 +1,4 @@
-"""The `aer` kind: Qiskit Aer, ideal or with a device's noise."""
+"""The `aer` kind: a device's wiring and noise, on the native engine or on Qiskit Aer."""
 
 from qarp.backends.aer.backend import AerBackend
 from qarp.backends.aer.profile import create

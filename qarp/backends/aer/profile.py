@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from qarp.backends.aer.backend import AerBackend, Calibration
+from qarp.backends.aer.backend import AerBackend, Calibration, Simulator
 from qarp.backends.base import Backend
 from qarp.backends.config.options import Options, Shots, parse
 from qarp.backends.fake_devices import check_fake, fake_backend, is_fake
@@ -45,6 +45,7 @@ class Noise(Rates):
 class AerOptions(Options):
     shots: Shots | None = 1024
     noise: Noise = Noise()
+    simulator: Simulator = "auto"
     coupling: Annotated[tuple[tuple[Qubit, Qubit], ...], Field(min_length=1)] | None = None
     qubits: Annotated[int, Field(strict=True, ge=1, le=_MOST_QUBITS)] | None = None
 
@@ -65,7 +66,7 @@ class AerOptions(Options):
 
 def create(name: str, options: Mapping[str, Any]) -> Backend:
     chosen = parse(AerOptions, name, options)
-    return AerBackend(_source(name, chosen), chosen.shots, chosen.noise.strength)
+    return AerBackend(_source(name, chosen), chosen.shots, chosen.noise.strength, chosen.simulator)
 
 
 def _source(name: str, chosen: AerOptions) -> Device | Calibration:
