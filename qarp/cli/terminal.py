@@ -7,12 +7,17 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from functools import cache
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from qarp.support import progress
 from qarp.support.stdout import diverted_stdout
+from qarp.support.threads import process_wide
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 5.0
 _reserved: IO[str] | None = None
@@ -96,15 +101,27 @@ class _Notes(logging.Handler):
         print(plain(record.getMessage()), file=sys.stderr)
 
 
-@contextmanager
-def _bar(label: str, total: int) -> Iterator[progress.Advance]:
+@cache
+def _bars() -> "Progress":
     from rich.console import Console
     from rich.progress import Progress, TextColumn
 
     columns = (TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:])
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(plain(label), total=total)
-        yield lambda done: bar.advance(task, done)
+    return Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+
+
+# A terminal has one live display, so bars of nested work and of several threads share it.
+_showing_bars = process_wide(_bars)
+
+
+@contextmanager
+def _bar(label: str, total: int) -> Iterator[progress.Advance]:
+    with _showing_bars():
+        task = _bars().add_task(plain(label), total=total)
+        try:
+            yield lambda done: _bars().advance(task, done)
+        finally:
+            _bars().remove_task(task)
 
 
 @contextmanager

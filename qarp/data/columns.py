@@ -137,7 +137,7 @@ def read_cells(
         return as_floats(cells)
     if given == "text":
         text = Text.of(cells)
-        values = column.read(text.texts, text.amounts, mark)
+        values = column.read(text.texts, text.amounts if column.kind == "number" else None, mark)
         review_words(column, text.texts, values, text.codes, lenient)
         return values[text.codes]
     if given != "number" and column.unit is None:  # format 1 counted ticks, in whatever resolution they came

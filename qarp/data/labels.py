@@ -38,7 +38,8 @@ def match_labels(classes: np.ndarray, y: Any) -> np.ndarray:
         positions: dict[Hashable, list[int]] = {}
         for position, label in enumerate(classes):
             positions.setdefault(meaning(label), []).append(position)
-        positions.pop(None, None)
+        if positions.pop(None, None) and meaning is _truth:  # beside "m", "f" isn't false
+            continue
         if meaning is _number:  # beside the code "1.1", "1.10" is another code
             positions = {
                 key: at

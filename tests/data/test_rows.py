@@ -13,7 +13,7 @@ def reader(saved):
 
     def trained_on(content, target=None):
         table = load_table(saved(content, "train.csv"), target)
-        schema, _ = Schema.read(table.X)
+        schema = table.schema
         return lambda new: load_rows(saved(new), schema, target=table.target, layout=table.layout)
 
     return trained_on
@@ -97,3 +97,28 @@ def test_refusals(new, cause, frame, reader):
 def test_a_model_fitted_on_an_array_reads_a_built_in_set():
     values = load_table("iris").X.to_numpy()
     np.testing.assert_array_equal(load_rows("iris", Schema.read(values)[0], target=None), values)
+
+
+@pytest.mark.parametrize("header", ["city,count\n", ""])
+@pytest.mark.parametrize("first", ["Köln,-", "Bonn,", "Bonn,?", ",", "Köln,oops"])
+def test_a_sparse_first_row_is_a_row(header, first, frame, reader):
+    rows = reader(frame[["city", "count", "kind"]])(f"{header}{first}\n" + "São Paulo,7\n" * 12)
+    np.testing.assert_array_equal(rows["count"], [np.nan] + [7] * 12)
+
+
+@pytest.mark.parametrize("units", ["cm,-,", "ells,pieces,"])
+def test_a_line_of_units_is_no_row(units, frame, reader):
+    read = reader(frame.to_csv(index=False).replace("\n", "\nells,pieces,,\n", 1))
+    assert read(f"größe,count,city\n{units}\n1,2,Köln\n3,4,Köln\n")["count"].tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("header", ["size\n", ""])
+def test_in_one_column_a_blank_line_is_a_row(header, reader):
+    rows = reader("size,label\n1.5,a\n2.5,b\n")(header + "\n2.5\n\n7.5\n\n")
+    np.testing.assert_array_equal(rows["size"], [np.nan, 2.5, np.nan, 7.5, np.nan])
+
+
+def test_a_first_row_that_counts_up_is_a_row(saved):
+    schema = Schema.read(np.arange(20.0).reshape(10, 2))[0]
+    assert len(load_rows(saved("0,1\n" + "2,3\n" * 12), schema, target=None)) == 13
+    assert len(load_rows(saved("0,1\n" + "2.5,3.5\n" * 2), schema, target=None)) == 2
