@@ -276,7 +276,7 @@ def test_what_is_not_a_circuit_is_refused_by_name(component, cause):
         pass
 
 
-@pytest.mark.parametrize("case", [*TEMPLATES, "iqp", "qaoa"])
+@pytest.mark.parametrize("case", [*(name for name in TEMPLATES if name != "u2 u3"), "iqp", "qaoa"])
 def test_gate_counts_are_those_of_pennylanes_decomposition(case):
     block = block_of(TRACED[case], QUBITS, QUBITS)
     row, weights = next(block.probes(1))

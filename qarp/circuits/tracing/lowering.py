@@ -9,6 +9,7 @@ import numpy as np
 from qarp.circuits.gates import SIGNATURES, Gate, Load, Term, rotation
 from qarp.circuits.program import Program
 from qarp.circuits.tracing.operators import LOADS, WITHOUT_EFFECT, UnusableError, decomposition
+from qarp.circuits.tracing.shortest import shortest
 from qarp.circuits.tracing.symbols import Recorder
 
 # Equal up to a global phase, which no measurement sees.
@@ -56,7 +57,7 @@ class Lowering:
         elif name in LOADS and self._can_load(operation.data[0], wires):
             self._load(operation.data[0], wires)
         elif name not in WITHOUT_EFFECT:
-            for part in decomposition(operation):
+            for part in shortest(operation) or decomposition(operation):
                 self._add(part)
 
     def _angles(self, operation: Any) -> tuple[tuple[Term, ...], ...]:

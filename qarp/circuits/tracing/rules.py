@@ -6,7 +6,7 @@ from typing import Any
 from qarp.circuits.tracing.symbols import Symbol
 
 # The Gray code doubles in length with each control.
-_MOST_CONTROLS = 6
+MOST_CONTROLS = 6
 
 
 def linear_decomposition(operator: Any) -> list[Any]:
@@ -20,7 +20,7 @@ def linear_decomposition(operator: Any) -> list[Any]:
     if not isinstance(operator, qml.ops.Controlled):
         return []
     base, controls, values = operator.base, operator.control_wires, operator.control_values
-    several = 2 <= len(controls) <= _MOST_CONTROLS
+    several = 2 <= len(controls) <= MOST_CONTROLS
     if base.name in ("U1", "U2", "U3") or (several and base.name in ("Rot", "PhaseShift")):
         return [qml.ctrl(part, controls, values) for part in base.decomposition()]
     return _controlled_rotation(base, controls, values) if several and base.name in ("RX", "RY", "RZ") else []

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from qarp.data.order import as_order
 from qarp.support.errors import InputError
@@ -11,6 +12,7 @@ from qarp.validation.dependence.copies import copy_groups
 from qarp.validation.dependence.finding import Dependence
 from qarp.validation.dependence.names import suggests_birth, suggests_time
 from qarp.validation.dependence.near_copies import near_copies
+from qarp.validation.dependence.rounds import by_rounds
 from qarp.validation.dependence.sketch import Sketch
 
 __all__ = ["Dependence", "copy_groups", "find_dependence"]
@@ -42,13 +44,15 @@ def find_dependence(
     }
     columns = subjects.candidates(sketch, names, categorical, others, keep)
     timelike = [position for position, name in enumerate(names) if suggests_time(name) and name not in keep]
+    usable = subjects.unexplained(sketch, columns)
     return (
         subjects.named_subjects(columns)
         or neighbours.by_date(sketch, dates)
-        or neighbours.by_file_order(sketch)
+        or neighbours.by_file_order(sketch, usable)
         or neighbours.by_time_feature(sketch, names, timelike[:_MOST_TIME_COLUMNS])
-        or near_copies(sketch)
-        or subjects.subjects_by_trait(columns)
+        or near_copies(sketch, usable)
+        or by_rounds(sketch, usable)
+        or subjects.subjects_by_trait(columns, usable)
         or Dependence()
     )
 
@@ -64,7 +68,8 @@ def _dates(aside: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
             and (suggests_time(name) or not is_number)
         ):
             try:
-                dates[name] = as_order(column, name)
+                # A row without a date is taken to be as late as the one before it.
+                dates[name] = as_order(pd.Series(column).ffill().bfill(), name)
             except InputError:
                 continue
     return dates

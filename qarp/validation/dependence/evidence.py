@@ -79,14 +79,3 @@ def leak(sketch: Sketch, groups: np.ndarray, axes: np.ndarray) -> Leak:
     by_lot = np.empty_like(groups[pool])
     by_lot[np.argsort(classes, kind="stable")] = groups[pool][np.lexsort((rng.random(len(pool)), classes))]
     return Leak(skill(by_lot), skill(groups[pool]))
-
-
-def is_plain_without_a_name(alike: float, found: Leak) -> bool:
-    """Whether rows are related, with only their values to go by.
-
-    Half of all ordinary files show some likeness between neighbours. So it must be strong, or else account
-    for nearly all that can be learned.
-    """
-    return found.size >= 0.05 and (
-        alike >= 0.55 or (alike >= 0.1 and found.size >= 0.1 and alike + found.share >= 1.1)
-    )

@@ -9,10 +9,13 @@ _SUBJECTS = """
     mouse rat cow bird specimen session recording trial run batch group cluster device machine pid uid sid
 """
 _CATEGORIES = """
-    zip zipcode postcode postal plz town city village municipality county district region province state
-    country nation neighborhood neighbourhood borough area zone category type kind class sector industry
-    occupation job department brand make manufacturer model genre colour color language product store shop
-    branch age year month week day hour level grade status size
+    zip zipcode postcode postal plz neighborhood neighbourhood area zone category type kind class occupation job
+    department brand make manufacturer model genre colour color language age year month week day hour level
+    grade status size
+"""
+_UNITS = """
+    town city village municipality borough county district region province state country nation sector industry
+    product store shop branch
 """
 _NUMBERINGS = "id uuid guid no nr num number code key name idx index"
 _TIMES = "time timestamp datetime date epoch day"
@@ -25,7 +28,9 @@ class Suggests(Enum):
     NUMBERING = auto()
     """expedition_id"""
     CATEGORY = auto()
-    """town, product_id"""
+    """zip, colour_id"""
+    UNIT = auto()
+    """town, product_id: a category, unless each is followed over time"""
     NOTHING = auto()
 
 
@@ -38,6 +43,8 @@ def suggested_by(name: str) -> Suggests:
     rest = words - set(_NUMBERINGS.split())
     if words & set(_CATEGORIES.split()):
         return Suggests.CATEGORY
+    if words & set(_UNITS.split()):
+        return Suggests.UNIT
     if (rest or "id" in words) and rest <= set(_SUBJECTS.split()):
         return Suggests.SUBJECT
     return Suggests.NUMBERING if words & {"id", "uuid", "guid"} or words == {"nr"} else Suggests.NOTHING

@@ -1,4 +1,4 @@
-"""Finds small, tight clumps of rows anywhere in the file: jittered copies, or repeated readings of a subject."""
+"""Finds small clumps of rows anywhere in the file: jittered copies, or repeated readings of a subject."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,45 +11,46 @@ from qarp.validation.dependence.evidence import leak
 from qarp.validation.dependence.finding import Dependence
 from qarp.validation.dependence.sketch import Sketch, squared_distances
 
-_PROBES, _ROWS_AT_ONCE, _DISTANCES_AT_ONCE, _DISTANCES_IN_ALL = 200, 6000, 2**21, 10**8
+_PROBES, _ROWS_PROBED, _ROWS_LINKED, _DISTANCES_IN_ALL = 400, 3000, 3000, 10**8
+_MOST_NEIGHBOURS = 200
 # A few clumps are the shape of the classes, and a class needs several for each to be an accident.
-_FEWEST_CLUMPS, _CLUMPS_A_CLASS = 20, 3
-_MOST_NEIGHBOURS = 160
-# In smooth data the largest of a row's scaled spacings is about 5, and passes this once in a thousand rows.
-_SURPRISE = 12
-# How many times farther the first row outside a clump is than the last inside.
-_CLEAR, _TIGHT = 1.2, 5.0
-_SHARE_IF_CLEAR, _SHARE_IF_TIGHT = 0.4, 0.08
+_FEWEST_CLUMPS, _CLUMPS_A_CLASS = 12, 4
 # With so many columns, even short scales and categories can't put rows close together by chance.
 _WIDE = 12
+# Each shell around a row holds this many times the neighbours of the one inside it.
+_GROWTH = 1.4
+# How many times thicker the shell at a clump's edge is than those on either side.
+_CLEAR, _CLEAR_IF_HOLLOW, _TIGHT = 1.35, 1.7, 5.0
+# Four times the neighbours are 16 times the squared distance away along a curve, and 2 or 3 times in a clump.
+_ALONG_A_CURVE = 3.2
+_ROUNDING = 1e-5
 
 
-class Clumps(NamedTuple):
-    """For each row, the squared distance that holds its clump, and the gap around it: 0 and 1 without one."""
+class Edge(NamedTuple):
+    """Where clumps end: the squared `radius`, and how plain that edge is."""
 
-    radius: np.ndarray
-    gap: np.ndarray
+    radius: float
+    contrast: float
 
 
-def near_copies(sketch: Sketch) -> Dependence | None:
-    axes = np.isin(sketch.source, sketch.columns if len(sketch.columns) >= _WIDE else sketch.many_valued)
+def near_copies(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
+    axes = usable & np.isin(
+        sketch.source, sketch.columns if len(sketch.columns) >= _WIDE else sketch.many_valued
+    )
     if axes.sum() < 2:
         return None
-    rows = _distinct(sketch, next(_cells(sketch, axes, np.arange(len(sketch)), _ROWS_AT_ONCE)), axes)
-    if len(rows) < 2 * _FEWEST_CLUMPS:
+    points = sketch.points(next(_cells(sketch, axes, np.arange(len(sketch)), _ROWS_PROBED)))[:, axes]
+    distinct = np.unique(row_keys(points.astype(float)), return_index=True)[1]
+    edge = _edge_of_clumps(sketch.rng.permutation(points[distinct]))
+    if edge is None:
         return None
-    points = sketch.points(rows)[:, axes]
-    gaps = _clumps(squared_distances(sketch.rng.permutation(points)[:_PROBES], points)).gap
-    mostly = np.mean(gaps >= _CLEAR) >= _SHARE_IF_CLEAR
-    if not mostly and np.mean(gaps >= _TIGHT) < _SHARE_IF_TIGHT:
-        return None
-    groups = _linked(sketch, axes, _CLEAR if mostly else _TIGHT)
+    groups = _linked(sketch, axes, edge)
     sizes = np.bincount(groups)
-    enough = len(sizes) >= max(_FEWEST_CLUMPS, _CLUMPS_A_CLASS * sketch.classes)
-    if not enough or sizes.max() > len(sketch) / 5:
+    enough = (sizes > 1).sum() >= _FEWEST_CLUMPS and len(sizes) >= _CLUMPS_A_CLASS * sketch.classes
+    if not enough or sizes.max() > len(sketch) / 6:
         return None
     found = leak(sketch, groups, axes)
-    if found.size < (0.03 if np.mean(gaps >= _TIGHT) >= _SHARE_IF_TIGHT else 0.15):
+    if not (found.size >= 0.03 if edge.contrast >= _TIGHT else found.size >= 0.15 and found.share >= 0.3):
         return None
     return Dependence(
         groups=groups,
@@ -59,8 +60,41 @@ def near_copies(sketch: Sketch) -> Dependence | None:
     )
 
 
-def _distinct(sketch: Sketch, rows: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    return rows[np.unique(row_keys(sketch.points(rows)[:, axes].astype(float)), return_index=True)[1]]
+def _edge_of_clumps(points: np.ndarray) -> Edge | None:
+    """Looks at how far out from a row one must go to take in more and more neighbours.
+
+    Where rows are spread smoothly, in any number of dimensions, successive shells are about equally thick on a
+    log scale. A thick shell between thin ones is the empty space around clumps.
+    """
+    count, probes = min(len(points) // 3, _MOST_NEIGHBOURS), min(len(points), _PROBES)
+    if count < _FEWEST_CLUMPS:
+        return None
+    distances = np.partition(squared_distances(points[:probes], points), count, axis=1)[:, : count + 1]
+    pooled = np.sort(distances, axis=None)[probes:].clip(_ROUNDING)
+    pairs = np.unique((20 * _GROWTH ** np.arange(0, 30, 0.25)).astype(int))
+    pairs = pairs[pairs * _GROWTH**4 < len(pooled)]
+    nearest, inner, outer, farthest = (
+        np.log(pooled[(pairs * _GROWTH**at).astype(int)]) for at in (-2.5, 0, 1.5, 4)
+    )
+    beside = np.maximum(inner - nearest, farthest - outer) / 2.5
+    # Whole numbers put rows on a lattice, whose first two shells differ by a factor of 2.
+    on_lattice = np.mean(np.diff(np.sort(points, axis=0), axis=0) == 0) > 0.5
+    contrast = np.where(
+        (outer - inner > np.log(2.1 if on_lattice else 1.25)) & (beside > 0),
+        (outer - inner) / 1.5 / beside.clip(1e-3),
+        0,
+    )
+    # A winding curve has thick shells too, but they start near the row, where a clump's are thin.
+    is_filled = pooled[pairs // 2] < _ALONG_A_CURVE * pooled[pairs // 8]
+    # Few pairs make a shell's thickness uncertain, and loose clumps count only if most rows are in one.
+    needed = np.where(is_filled, _CLEAR, _CLEAR_IF_HOLLOW) + 4 / np.sqrt(pairs)
+    needed[pairs < probes / 2] = _TIGHT
+    if not (contrast >= needed).any():
+        return None
+    best = int(np.argmax(contrast / needed))
+    shell = pooled[pairs[best] : int(pairs[best] * _GROWTH**1.5) + 1]
+    radius = np.sqrt(shell[0] * shell[-1])
+    return Edge(float(radius), float(contrast[best]))
 
 
 def _cells(sketch: Sketch, axes: np.ndarray, rows: np.ndarray, most: int) -> Iterator[np.ndarray]:
@@ -69,68 +103,35 @@ def _cells(sketch: Sketch, axes: np.ndarray, rows: np.ndarray, most: int) -> Ite
         yield rows
         return
     column = sketch.values[rows, sketch.rng.choice(sketch.source[axes])]
-    order = np.argpartition(column, len(rows) // 2)
-    for half in np.array_split(rows[order], 2):
+    for half in np.array_split(rows[np.argpartition(column, len(rows) // 2)], 2):
         yield from _cells(sketch, axes, half, most)
 
 
-def _clumps(distances: np.ndarray) -> Clumps:
-    """From some rows' squared distances to all rows, their own included.
-
-    Where rows are spread smoothly in any number of dimensions, k times the step in log distance from the k-th
-    neighbour to the next has the same exponential law for every k. The edge of a clump is an outlier among them.
-    """
-    count = int(np.clip(distances.shape[1] // 8, 12, _MOST_NEIGHBOURS))
-    nearest = np.sort(np.partition(distances, count, axis=1)[:, : count + 1], axis=1)[:, 1:]
-    nearest = nearest.clip(1e-5)  # the rounding error of the distances
-    steps = np.diff(np.log(nearest), axis=1) / 2
-    spacings = steps * np.arange(1, count)
-    inner = 2 * count // 3
-    beyond = (spacings.sum(axis=1, keepdims=True) - spacings.cumsum(axis=1))[:, :inner]
-    usual = beyond / (count - 2 - np.arange(inner))
-    is_edge = (spacings[:, :inner] > _SURPRISE * usual) & (usual > 0)
-    # The widest gap, and not the most surprising: two clumps side by side also stand apart from the rest.
-    edges = np.where(is_edge, steps[:, :inner], 0)
-    rows, widest = np.arange(len(distances)), edges.argmax(axis=1)
-    return Clumps(np.where(is_edge.any(axis=1), nearest[rows, widest], 0), np.exp(edges[rows, widest]))
-
-
-def _linked(sketch: Sketch, axes: np.ndarray, least_gap: float) -> np.ndarray:
+def _linked(sketch: Sketch, axes: np.ndarray, edge: Edge) -> np.ndarray:
     """Each row's clump. A long table is searched in cells, twice over, to mend the clumps that a cut parted."""
+    count = len(sketch)
+    most = max(_DISTANCES_IN_ALL // count, 256) if count > _ROWS_LINKED else count
+    links = [
+        rows[_links(sketch.points(rows)[:, axes], edge)]
+        for _ in range(1 if count <= most else 2)
+        for rows in _cells(sketch, axes, np.arange(count), min(most, _ROWS_LINKED))
+    ]
+    return connected(count, *np.hstack(links))
+
+
+def _links(points: np.ndarray, edge: Edge) -> np.ndarray:
+    """Each point with the first of its clump, shape (2, points). Average linkage keeps touching clumps apart."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    clumps = fcluster(linkage(points, "average"), np.sqrt(edge.radius), "distance")
+    _, firsts, members = np.unique(clumps, return_index=True, return_inverse=True)
+    return np.stack([np.arange(len(points)), firsts[members]])
+
+
+def connected(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """A group's number for each of `count` rows, such that each `first` row is in the group of its `second`."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    everything = np.arange(len(sketch))
-    most = _ROWS_AT_ONCE if len(sketch) <= _ROWS_AT_ONCE else max(_DISTANCES_IN_ALL // len(sketch), 256)
-    links = [
-        _links(sketch, axes, rows, least_gap)
-        for _ in range(1 if len(sketch) <= most else 2)
-        for rows in _cells(sketch, axes, everything, most)
-    ]
-    first, second = np.hstack(links)
-    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(sketch), len(sketch)))
+    graph = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
     return connected_components(graph, directed=False)[1]
-
-
-def _links(sketch: Sketch, axes: np.ndarray, rows: np.ndarray, least_gap: float) -> np.ndarray:
-    """Pairs of rows in one clump, shape (2, pairs)."""
-    points = sketch.points(rows)[:, axes]
-    _, firsts, original = np.unique(row_keys(points.astype(float)), return_index=True, return_inverse=True)
-    links = [np.stack([rows, rows[firsts[original]]])]
-    rows, points = rows[firsts], points[firsts]
-    if len(rows) < _FEWEST_CLUMPS:
-        return links[0]
-    parts = np.array_split(np.arange(len(rows)), 1 + len(rows) ** 2 // _DISTANCES_AT_ONCE)
-    radius, gap = np.hstack([_clumps(squared_distances(points[part], points)) for part in parts])
-    clumped = gap >= least_gap
-    if not clumped.any():
-        return links[0]
-    # A radius far above the usual one holds several clumps, and a row without a clear edge may still be in one.
-    usual = float(np.median(radius[clumped]))
-    radius = np.where(clumped, radius.clip(max=4 * usual), usual / 2) * 1.001 + 1e-5
-    for part in parts:
-        first, second = np.nonzero(
-            squared_distances(points[part], points) <= np.minimum.outer(radius[part], radius)
-        )
-        links.append(np.stack([rows[part[first]], rows[second]]))
-    return np.hstack(links)

@@ -5,15 +5,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from qarp.support.text import shortened
-from qarp.validation.dependence.evidence import Likeness, is_plain_without_a_name, leak, likeness
+from qarp.validation.dependence.evidence import Leak, Likeness, leak, likeness
 from qarp.validation.dependence.finding import Dependence
 from qarp.validation.dependence.runs import cut_into_runs, reach_of
 from qarp.validation.dependence.sketch import Sketch, stretches
 
 _PAIRS, _ROWS_FOR_KEYS = 2000, 8000
-# Rows this share of the table apart are no neighbours, but a column that the file is sorted by has hardly moved.
-_APART = (0.04, 0.1)
-_BLOCKS_FOR_LEAK = 15
+# The shares of the table between rows that are no neighbours. In a sorted file they are closer, so that the
+# columns that follow its key have hardly moved. Along a date they are further, so that slow drift shows.
+_APART_IF_SORTED, _APART, _APART_IN_DATE = (0.02, 0.05), (0.1, 0.25), (0.2, 0.5)
+# Half of all ordinary files show some likeness between neighbours, so alone it must be strong.
+_SLIGHT, _STRONG, _OVERWHELMING = 0.12, 0.6, 0.75
+# How often the label changes between neighbours, against random rows, where it belongs to a subject or a spell.
+_SELDOM = 0.35
 # Likeness that lasts for this share of the table is drift, which only later rows can test.
 _LONG_REACH = 0.02
 
@@ -23,7 +27,9 @@ def by_date(sketch: Sketch, dates: Mapping[str, np.ndarray]) -> Dependence | Non
     found = {}
     for name, moments in dates.items():
         sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-        found[name] = max(_likeness_along(sketch, sequence, np.ones(len(sketch.source), bool), (0.2, 0.5)))
+        found[name] = max(
+            _likeness_along(sketch, sequence, np.ones(len(sketch.source), bool), _APART_IN_DATE)
+        )
     name = max(found, key=found.__getitem__, default=None)
     return _in_time(name, dates[name]) if name is not None and found[name] >= 0.05 else None
 
@@ -34,19 +40,32 @@ def by_time_feature(sketch: Sketch, names: Sequence[str], positions: Sequence[in
         moments = sketch.values[:, position]
         if position in sketch.many_valued and not np.isnan(moments).any():
             sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-            if _are_related(sketch, sequence, sketch.source != position):
+            if _likeness_along(sketch, sequence, sketch.source != position, _APART_IF_SORTED).features >= 0.4:
                 return _in_time(names[position], moments)
     return None
 
 
-def by_file_order(sketch: Sketch) -> Dependence | None:
-    sequence = np.arange(len(sketch))
-    axes = ~np.isin(sketch.source, _sort_keys(sketch))
-    if not _are_related(sketch, sequence, axes):
+def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
+    keys = _sort_keys(sketch)
+    axes = usable & ~np.isin(sketch.source, keys)
+    local = _likeness_in_file(sketch, axes, _APART_IF_SORTED)
+    # Rows that are no more alike next door than some way off only follow a trend, or a key that isn't in the file.
+    if local < (_SLIGHT if keys else _SLIGHT / 2):
+        return None
+    alike = local if keys else max(local, _likeness_in_file(sketch, axes, _APART))
+    if alike < _SLIGHT:
         return None
     reach = reach_of(sketch, axes)
+    # In a file sorted by a feature, a label that follows that feature comes in runs for no other reason.
+    in_spells = not keys and _labels_come_in_runs(sketch)
+    spell = len(sketch) // (np.count_nonzero(np.diff(sketch.y)) + 1) if in_spells else 0
+    reach = reach._replace(rows=max(reach.rows, spell))
     runs = cut_into_runs(sketch, axes, reach.rows)
-    drifts = reach.is_gradual and (reach.rows >= _LONG_REACH * len(sketch) or reach.lingers)
+    if not _matters(sketch, axes, alike, in_spells, leak(sketch, runs, axes)):
+        return None
+    drifts = (
+        alike >= _STRONG and reach.is_gradual and (reach.rows >= _LONG_REACH * len(sketch) or reach.lingers)
+    )
     if drifts and _classes_come_throughout(sketch):
         return Dependence(
             time=runs,
@@ -68,21 +87,36 @@ def _in_time(name: str, moments: np.ndarray) -> Dependence:
     )
 
 
-def _are_related(sketch: Sketch, sequence: np.ndarray, axes: np.ndarray) -> bool:
-    alike = _likeness_along(sketch, sequence, axes, _APART).features
-    if sketch.has_classes:
-        # Where each subject goes through the classes in turn, its rows of one class are the most alike.
-        by_class = sequence[np.argsort(sketch.y[sequence].astype(np.int16), kind="stable")]
-        alike = max(alike, _likeness_along(sketch, by_class, axes, _APART).features) if alike else 0.0
-    if not alike:
-        return False
-    blocks = np.empty(len(sketch), int)
-    blocks[sequence] = np.arange(len(sketch)) * _BLOCKS_FOR_LEAK // len(sketch)
-    found = leak(sketch, blocks, axes)
+def _likeness_in_file(sketch: Sketch, axes: np.ndarray, apart: tuple[float, float]) -> float:
+    alike = _likeness_along(sketch, np.arange(len(sketch)), axes, apart).features
+    if not sketch.has_classes:
+        return alike
+    # Where each subject goes through the classes in turn, its rows of one class are the most alike.
+    by_class = np.argsort(sketch.strata, kind="stable")
+    return max(alike, _likeness_along(sketch, by_class, axes, apart).features)
+
+
+def _matters(sketch: Sketch, axes: np.ndarray, alike: float, in_spells: bool, found: Leak) -> bool:
+    is_all_leak = found.size >= 0.1 and found.share >= 0.85
     if not np.isin(sketch.source[axes], sketch.many_valued).any():
         # A list of all positions in a game, or of all combinations of answers, also changes little by the row.
-        return alike >= 0.75 or (found.share >= 0.85 and is_plain_without_a_name(alike, found))
-    return is_plain_without_a_name(alike, found)
+        return is_all_leak or (alike >= _OVERWHELMING and found.size >= 0.05)
+    if in_spells:
+        return found.size >= 0.04 or alike >= _OVERWHELMING
+    return is_all_leak or (alike >= _STRONG and found.size >= (0.04 if alike >= _OVERWHELMING else 0.09))
+
+
+def _labels_come_in_runs(sketch: Sketch) -> bool:
+    """Whether the label seldom changes from row to row, but far more often than in a sorted file."""
+    changes = np.count_nonzero(np.diff(sketch.y))
+    by_chance = np.count_nonzero(np.diff(sketch.rng.permutation(sketch.y)))
+    is_sorted = sketch.is_sorted_by_class or _is_monotone(sketch.y)
+    return not is_sorted and changes <= _SELDOM * by_chance
+
+
+def _is_monotone(values: np.ndarray) -> bool:
+    rises, falls = np.count_nonzero(np.diff(values) > 0), np.count_nonzero(np.diff(values) < 0)
+    return min(rises, falls) <= 0.05 * max(rises, falls)
 
 
 def _likeness_along(
@@ -122,6 +156,6 @@ def _classes_come_throughout(sketch: Sketch) -> bool:
     """In a file that is sorted by class, or by its target, earlier rows can't teach the later ones."""
     early, late = np.array_split(sketch.y, 2)
     if not sketch.has_classes:
-        return bool(np.mean(np.diff(sketch.y) >= 0) < 0.95 and np.mean(np.diff(sketch.y) <= 0) < 0.95)
+        return not _is_monotone(sketch.y)
     shares = [np.bincount(half, minlength=sketch.classes) / len(half) for half in (early, late)]
     return bool(np.minimum(*shares).sum() >= 0.6)

@@ -27,7 +27,7 @@ def reach_of(sketch: Sketch, axes: np.ndarray) -> Reach:
     here = sketch.residuals(places)[:, axes]
 
     # Rows are compared within their class, since a subject may go through the classes in turn.
-    classes = sketch.y.astype(np.int16) if sketch.has_classes else np.zeros(count, np.int16)
+    classes = sketch.strata
     by_class = np.argsort(classes, kind="stable")
     addresses = classes.astype(int) * 2 * count + np.arange(count)
     in_order = addresses[by_class]

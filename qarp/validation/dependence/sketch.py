@@ -53,8 +53,8 @@ class Sketch:
         return self._scaled(rows)
 
     def residuals(self, rows: np.ndarray) -> np.ndarray:
-        """Points less the mean of their class: rows of one class are alike in any table worth learning."""
-        return self.points(rows) - self._class_means[self.y[rows] if self.has_classes else 0]
+        """Points less the mean of their stratum: rows of one class are alike in any table worth learning."""
+        return self.points(rows) - self._stratum_means[self.strata[rows]]
 
     def labels(self, rows: np.ndarray) -> np.ndarray:
         """Class numbers, or a target scaled to variance 1."""
@@ -67,6 +67,29 @@ class Sketch:
         return (self.labels(first) - self.labels(second)) ** 2 / 2
 
     @cached_property
+    def is_sorted_by_class(self) -> bool:
+        """Perhaps in a few parts, as when files were joined, and with a few strays."""
+        return self.has_classes and self._spells[-1] < 2 * self.classes + 2
+
+    @cached_property
+    def _spells(self) -> np.ndarray:
+        """A number for each long stretch of one class, which a stray row or two don't end."""
+        starts = np.flatnonzero(np.diff(self.y, prepend=-1))
+        lengths = np.diff(starts, append=len(self))
+        is_long = lengths > 2
+        if lengths[is_long].sum() < 0.95 * len(self):
+            return np.arange(len(self))
+        borders = starts[is_long][1:][np.diff(self.y[starts[is_long]]) != 0]
+        return np.searchsorted(borders, np.arange(len(self)), "right")
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """Each row's class or, in a file sorted by class, its part of the file."""
+        if self.is_sorted_by_class:
+            return self._spells.astype(np.int16)
+        return self.y.astype(np.int16) if self.has_classes else np.zeros(len(self), np.int16)
+
+    @cached_property
     def many_valued(self) -> np.ndarray:
         """The numeric columns that are measurements, and not answers on a short scale."""
         ordered = np.sort(self.cells(self._fitted), axis=0)
@@ -77,10 +100,8 @@ class Sketch:
         return self._scaled(np.arange(len(self))) if len(self) <= 10 * _ROWS_FITTED else None
 
     @cached_property
-    def _class_means(self) -> np.ndarray:
-        member = np.eye(self.classes, dtype=np.float32)[
-            self.y[self._fitted] if self.has_classes else 0 * self._fitted
-        ]
+    def _stratum_means(self) -> np.ndarray:
+        member = (self.strata[self._fitted, None] == np.arange(self.strata.max() + 1)).astype(np.float32)
         return member.T @ self.points(self._fitted) / member.sum(axis=0).clip(1)[:, None]
 
     @cached_property

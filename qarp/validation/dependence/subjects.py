@@ -36,9 +36,9 @@ class Candidate:
     column: np.ndarray
     is_text: bool
     position: int | None
+    suggests: Suggests
 
     def __post_init__(self) -> None:
-        self.suggests = suggested_by(self.name)
         self.rows = _rows_of_some_values(self.column)
         self.distinct, self.codes, self.sizes = np.unique(
             self.column[self.rows], return_inverse=True, return_counts=True
@@ -89,7 +89,23 @@ class Candidate:
 
     @cached_property
     def alike(self) -> Likeness:
-        """Rows of one value against rows of the next, which takes out whatever follows the number smoothly."""
+        return likeness(self.sketch, *self._trios, self.axes)
+
+    @cached_property
+    def traits(self) -> np.ndarray:
+        """The axes that never change within a value, such as a town's population."""
+        rows, related, _ = self._trios
+        return self.axes & (self.sketch.points(rows) == self.sketch.points(related)).all(axis=0)
+
+    @property
+    def is_learnable(self) -> bool:
+        """Whether it would make a good category. Those have traits too, which then prove nothing."""
+        is_category = self.is_text or self.suggests in (Suggests.CATEGORY, Suggests.UNIT)
+        return bool(is_category and self.sizes.mean() >= _WELL_SAMPLED)
+
+    @cached_property
+    def _trios(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Rows, others of their value, and rows of the next value: a smooth trend sets neither further apart."""
         rng, starts = self.sketch.rng, np.cumsum(self.sizes) - self.sizes
         by_value = self.rows[np.lexsort((rng.random(len(self.rows)), self.codes))]
         codes = np.sort(self.codes)
@@ -100,7 +116,7 @@ class Candidate:
         def row_with(code: np.ndarray) -> np.ndarray:
             return by_value[starts[code] + (places - starts[own] + 1) % self.sizes[code]]
 
-        return likeness(self.sketch, by_value[places], row_with(own), row_with(following), self.axes)
+        return by_value[places], row_with(own), row_with(following)
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -121,20 +137,30 @@ class Candidate:
             # A few shuffled values of "subject" or "group" may be school subjects or treatments.
             return many or features > 0 or (self.is_contiguous and len(self.sizes) >= _FEWEST_UNNAMED)
         if self.suggests is Suggests.CATEGORY:
-            # Countries or towns that are each followed over the same years are the subjects of a panel.
-            is_panel = self.unevenness < 0.2 and self.is_text
-            return is_panel and features >= (0.15 if self.is_contiguous else 0.4) and self.leak.size >= 0.03
+            return False
         if self.suggests is Suggests.NUMBERING and (features >= 0.05 or (many and self.is_contiguous)):
             return True
-        if features >= 0.1 and self.is_contiguous:
-            return self.leak.size >= 0.03
-        if features >= 0.2:
-            return self.leak.size >= 0.08
-        thinly_sampled = many and self.sizes.mean() < _WELL_SAMPLED
-        is_arbitrary = self.is_contiguous or self.suggests is Suggests.NUMBERING or not self.is_text
-        return (
-            labels >= 0.5 and is_arbitrary and (thinly_sampled or (self.is_contiguous and not self.is_text))
+        if self.is_learnable and self.traits.any():
+            features = likeness(self.sketch, *self._trios, self.axes & ~self.traits).features
+        is_unit = self.suggests is Suggests.UNIT or (self.is_learnable and self.traits.any())
+        return self._is_panel(features) if is_unit else self._behaves_like_one(features)
+
+    def _is_panel(self, features: float) -> bool:
+        """Units that are followed over time stand together in the file, or have a row for each period."""
+        signs = self.is_contiguous + (self.unevenness < 0.2)
+        return features >= (np.inf, 0.35, 0.15)[signs] and self.leak.size >= 0.03
+
+    def _behaves_like_one(self, features: float) -> bool:
+        labels, many = self.alike.labels, len(self.sizes) >= _MANY
+        if features >= (0.1 if self.is_contiguous else 0.2):
+            plainly = many and not self.is_learnable and labels > 0
+            return plainly or self.leak.size >= (0.03 if self.is_contiguous else 0.08)
+        # With only the label to go by, a code is a subject's where it would be of no use as a feature anyway.
+        thinly_sampled = self.sizes.mean() < _WELL_SAMPLED
+        signs = (
+            self.is_contiguous + thinly_sampled + (not self.is_text) + (self.suggests is Suggests.NUMBERING)
         )
+        return many and labels >= 0.4 and signs >= 2 and not self.is_learnable
 
 
 def candidates(
@@ -149,11 +175,11 @@ def candidates(
     def every() -> Iterator[Candidate]:
         for name, column in list(aside.items())[:_MOST_CANDIDATES]:
             codes = pd.factorize(column)[0]
-            yield Candidate(sketch, name, np.where(codes < 0, np.nan, codes), True, None)
+            yield Candidate(sketch, name, np.where(codes < 0, np.nan, codes), True, None, suggested_by(name))
         for position in _worth_a_look(sketch, names, categorical):
-            if names[position] not in keep:
-                column = np.ascontiguousarray(sketch.values[:, position])
-                yield Candidate(sketch, names[position], column, categorical[position], position)
+            name, column = names[position], np.ascontiguousarray(sketch.values[:, position])
+            suggests = Suggests.CATEGORY if name in keep else suggested_by(name)
+            yield Candidate(sketch, name, column, categorical[position], position, suggests)
 
     possible = [candidate for candidate in every() if candidate.could_be_one]
     return sorted(possible, key=lambda candidate: -candidate.alike.features)
@@ -184,10 +210,20 @@ def named_subjects(found: Sequence[Candidate]) -> Dependence | None:
     )
 
 
-def subjects_by_trait(found: Sequence[Candidate]) -> Dependence | None:
+def unexplained(sketch: Sketch, found: Sequence[Candidate]) -> np.ndarray:
+    """The axes left once ordinary categories and their traits are put aside, which make rows alike for good reason."""
+    usable = np.ones(len(sketch.source), bool)
+    for each in found:
+        if each.is_learnable:
+            usable &= each.axes & ~each.traits
+    return usable
+
+
+def subjects_by_trait(found: Sequence[Candidate], usable: np.ndarray) -> Dependence | None:
     """By a measurement that stays the same for a subject, such as an exact age. It stays a feature."""
     for each in found[:_MOST_TESTED]:
-        if each.is_exact_trait and each.alike.features >= 0.25 and each.leak.size >= 0.1:
+        is_trait = each.is_exact_trait and usable[~each.axes].all()
+        if is_trait and each.alike.features >= 0.25 and each.leak.size >= 0.1:
             return Dependence(
                 groups=each.groups,
                 note=f"Rows with the same {shortened(each.name, 40)!r} seem to come from one subject, so they "
