@@ -32,7 +32,8 @@ def gates_once_bound(circuit: Circuit) -> int:
     Each CNOT counts one, and so does each unbroken run of one-qubit gates on a wire, which is then a single
     rotation (OpenQASM's U; on IBM's devices, at most five native gates).
     """
-    count, in_a_run = 0, set()
+    count = 0
+    in_a_run: set[int] = set()
     for step in circuit.elementary.steps:
         if len(step.wires) == 2:
             count += 1

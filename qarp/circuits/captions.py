@@ -53,7 +53,7 @@ class Captions:
         return evaluate(self._program.formulas, self._name, "{:.3g}".format, applied)
 
     def _written_out(self, angle: Angle) -> str:
-        weights = [] if self._weights is None else self._weights
+        weights = np.empty(0) if self._weights is None else self._weights
         bound = (Term(c * (1.0 if w == NONE else weights[w]), NONE, formula) for c, w, formula in angle)
         terms = sorted(summed(tuple(bound)), key=lambda term: term.formula == NONE)
         text = "".join(

@@ -4,7 +4,7 @@ Importing PennyLane takes seconds, which would double the time of a recommendati
 gates that the tracer knows, so noting each call is enough. Tests hold both routes to the same Program.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib import import_module
@@ -23,7 +23,7 @@ _calls: ContextVar[list[Call] | None] = ContextVar("calls", default=None)
 
 
 class _Frontend:
-    def __getattr__(self, name: str) -> Callable[..., Any]:
+    def __getattr__(self, name: str) -> Any:
         calls = _calls.get()
         if calls is None:
             return getattr(import_module("pennylane"), name)

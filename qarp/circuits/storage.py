@@ -1,68 +1,67 @@
 """A Program as plain data, and back. The engine doesn't check bounds, so reading checks every index."""
 
-from math import isfinite
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, ValidationError
 
 from qarp.circuits.formulas import BINARY, UNARY
-from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term
+from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load
 from qarp.circuits.program import Program
 from qarp.support import limits
 from qarp.support.documents import expect
 
+_Formula = (
+    tuple[Literal["constant"], float]
+    | tuple[Literal[("column", *UNARY)], int]  # type: ignore[valid-type]
+    | tuple[Literal[BINARY], int, int]  # type: ignore[valid-type]
+)
+
+
+class _Stored(BaseModel, allow_inf_nan=False, defer_build=True):
+    qubits: int = Field(ge=1, le=limits.QUBITS)
+    columns: int = Field(ge=0, le=2**limits.QUBITS)
+    weights: int = Field(ge=0, le=3 * limits.GATES)
+    readout: tuple[int, ...] = Field(min_length=1)
+    formulas: tuple[_Formula, ...] = Field(fail_fast=True)
+    loads: tuple[Load, ...] = Field(fail_fast=True)
+    gates: tuple[Gate, ...] = Field(max_length=limits.GATES, fail_fast=True)
+
 
 def program_to_data(program: Program) -> dict[str, Any]:
-    return {
-        name: getattr(program, name)
-        for name in ("qubits", "columns", "weights", "readout", "formulas", "loads", "gates")
-    }
+    return {name: getattr(program, name) for name in _Stored.model_fields}
 
 
 def program_from_data(data: dict[str, Any]) -> Program:
-    program = Program(
-        limits.whole_number("the model's qubits", data["qubits"], limits.QUBITS),
-        limits.whole_number("the model's columns", data["columns"], 2**limits.QUBITS, least=0),
-        limits.whole_number("the model's weights", data["weights"], 3 * limits.GATES, least=0),
-        tuple(data["readout"]),
-        tuple(map(tuple, data["formulas"])),
-        tuple(Load(tuple(wires), tuple(formulas)) for wires, formulas in data["loads"]),
-        tuple(
-            Gate(name, tuple(wires), tuple(tuple(Term(*term) for term in angle) for angle in angles))
-            for name, wires, angles in data["gates"]
-        ),
-    )
-    _check(program)
+    try:
+        program = Program(**dict(_Stored(**data)))
+    except ValidationError as error:
+        raise ValueError(f"invalid {error.errors()[0]['loc'][0]} in its circuit") from error
+    _check_indices(program)
     return program
 
 
-def _within(indices: Any, stop: int, start: int = 0) -> bool:
-    return all(type(index) is int and start <= index < stop for index in indices)
+def _within(indices: Iterable[int], stop: int, start: int = 0) -> bool:
+    return all(start <= index < stop for index in indices)
 
 
-def _check_formulas(program: Program) -> None:
-    arity = {"column": 1, "constant": 1} | dict.fromkeys(UNARY, 1) | dict.fromkeys(BINARY, 2)
-    for position, (name, *operands) in enumerate(program.formulas):
-        expect(len(operands) == arity.get(name), "formula")
-        stop = program.columns if name == "column" else position
-        expect(isfinite(operands[0]) if name == "constant" else _within(operands, stop), "formula")
-
-
-def _check(program: Program) -> None:
-    def are_wires(wires: Any) -> bool:
+def _check_indices(program: Program) -> None:
+    def are_wires(wires: Sequence[int]) -> bool:
         return _within(wires, program.qubits) and len(set(wires)) == len(wires)
 
-    limits.check("gates", len(program.gates), limits.GATES)
-    expect(program.readout and are_wires(program.readout), "readout")
-    _check_formulas(program)
-    expect(are_wires([wire for load in program.loads for wire in load.wires]), "amplitude wires")
-    for wires, formulas in program.loads:
+    formulas = len(program.formulas)
+    expect(are_wires(program.readout), "readout")
+    for position, (name, *operands) in enumerate(program.formulas):
         expect(
-            wires and len(formulas) == 2 ** len(wires) and _within(formulas, len(program.formulas)),
-            "amplitudes",
+            name == "constant" or _within(operands, program.columns if name == "column" else position),
+            "formula",
         )
-    for name, wires, angles in program.gates:
-        expect(are_wires(wires) and SIGNATURES[name] == (len(wires), len(angles)), "gate")
-        for coefficient, weight, formula in Gate(name, wires, angles).terms:
-            indexed = _within([weight], program.weights, NONE) and _within(
-                [formula], len(program.formulas), NONE
-            )
-            expect(indexed and isfinite(coefficient), "angle")
+    expect(are_wires(program.loaded_wires), "amplitude wires")
+    for wires, amplitudes in program.loads:
+        expect(wires and len(amplitudes) == 2 ** len(wires) and _within(amplitudes, formulas), "amplitudes")
+    for gate in program.gates:
+        expect(
+            are_wires(gate.wires) and SIGNATURES.get(gate.name) == (len(gate.wires), len(gate.angles)), "gate"
+        )
+        expect(_within((term.weight for term in gate.terms), program.weights, NONE), "angle")
+        expect(_within((term.formula for term in gate.terms), formulas, NONE), "angle")

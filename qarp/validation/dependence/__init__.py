@@ -59,7 +59,7 @@ def find_dependence(
 
 def _dates(aside: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """The columns of dates, as numbers that sort like them. Numbers count only under a name such as "date"."""
-    dates = {}
+    dates: dict[str, np.ndarray] = {}
     for name, column in aside.items():
         is_number = np.asarray(column).dtype.kind in "biuf"
         if (

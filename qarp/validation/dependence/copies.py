@@ -27,9 +27,11 @@ def _cell_keys(values: np.ndarray) -> np.ndarray:
 
 
 def copy_groups(values: np.ndarray, y: np.ndarray) -> np.ndarray | None:
-    """A number for each row, which its exact copies share. None if there are none, or chance explains them."""
-    features = row_keys(values)
-    labelled = features + row_keys(y[:, None].astype(float)) * np.uint64(3)
+    """A number for each row, which its copies, label and all, share.
+
+    None if there are none, or if chance explains them.
+    """
+    labelled = row_keys(values) + row_keys(y[:, None].astype(float)) * np.uint64(3)
     ordered = np.sort(labelled)
     if (ordered[1:] != ordered[:-1]).all():
         return None
@@ -38,10 +40,7 @@ def copy_groups(values: np.ndarray, y: np.ndarray) -> np.ndarray | None:
     if len(sizes) < _FEWEST_ORIGINALS:
         return None
     if not _are_coincidences(values, y):
-        # A row that equals these but for its label joins them, or it would teach the wrong answer for them.
-        alike = pd.factorize(features)[0]
-        groups = alike if alike.max() + 1 >= max(_FEWEST_ORIGINALS, len(sizes) / 2) else kinds
-        return _without_common_cases(groups)
+        return _without_common_cases(kinds)
     return _repeats_of_whole_table(kinds, int(np.gcd.reduce(sizes)))
 
 

@@ -23,6 +23,10 @@ _GROWTH = 1.4
 _CLEAR, _CLEAR_IF_HOLLOW, _TIGHT = 1.35, 1.7, 5.0
 # Four times the neighbours are 16 times the squared distance away along a curve, and 2 or 3 times in a clump.
 _ALONG_A_CURVE = 3.2
+# The least thickness of an edge, as a factor. Whole numbers lie on a lattice, whose first shells differ by 2.
+_THICK, _THICK_ON_A_LATTICE = 1.25, 2.1
+# The leak from tight clumps, which may be only a few of the rows, and from loose ones, which may be natural.
+_LEAK_IF_TIGHT, _LEAK_IF_LOOSE = 0.03, 0.15
 _ROUNDING = 1e-5
 
 
@@ -49,8 +53,7 @@ def near_copies(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     enough = (sizes > 1).sum() >= _FEWEST_CLUMPS and len(sizes) >= _CLUMPS_A_CLASS * sketch.classes
     if not enough or sizes.max() > len(sketch) / 6:
         return None
-    found = leak(sketch, groups, axes)
-    if not (found.size >= 0.03 if edge.contrast >= _TIGHT else found.size >= 0.15 and found.share >= 0.3):
+    if leak(sketch, groups, axes).size < (_LEAK_IF_TIGHT if edge.contrast >= _TIGHT else _LEAK_IF_LOOSE):
         return None
     return Dependence(
         groups=groups,
@@ -77,10 +80,9 @@ def _edge_of_clumps(points: np.ndarray) -> Edge | None:
         np.log(pooled[(pairs * _GROWTH**at).astype(int)]) for at in (-2.5, 0, 1.5, 4)
     )
     beside = np.maximum(inner - nearest, farthest - outer) / 2.5
-    # Whole numbers put rows on a lattice, whose first two shells differ by a factor of 2.
     on_lattice = np.mean(np.diff(np.sort(points, axis=0), axis=0) == 0) > 0.5
     contrast = np.where(
-        (outer - inner > np.log(2.1 if on_lattice else 1.25)) & (beside > 0),
+        (outer - inner > np.log(_THICK_ON_A_LATTICE if on_lattice else _THICK)) & (beside > 0),
         (outer - inner) / 1.5 / beside.clip(1e-3),
         0,
     )

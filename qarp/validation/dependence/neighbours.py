@@ -16,6 +16,10 @@ _PAIRS, _ROWS_FOR_KEYS = 2000, 8000
 _APART_IF_SORTED, _APART, _APART_IN_DATE = (0.02, 0.05), (0.1, 0.25), (0.2, 0.5)
 # Half of all ordinary files show some likeness between neighbours, so alone it must be strong.
 _SLIGHT, _STRONG, _OVERWHELMING = 0.12, 0.6, 0.75
+# A leak that is beyond the noise of its estimate, one that is plain, and a share that leaves nothing to learn.
+_SOME_LEAK, _PLAIN_LEAK, _NEARLY_ALL = 0.04, 0.09, 0.85
+# The likeness needed along a column of dates, and along a feature that is named like a time.
+_ALONG_A_DATE, _ALONG_A_FEATURE = 0.05, 0.4
 # How often the label changes between neighbours, against random rows, where it belongs to a subject or a spell.
 _SELDOM = 0.35
 # Likeness that lasts for this share of the table is drift, which only later rows can test.
@@ -30,8 +34,10 @@ def by_date(sketch: Sketch, dates: Mapping[str, np.ndarray]) -> Dependence | Non
         found[name] = max(
             _likeness_along(sketch, sequence, np.ones(len(sketch.source), bool), _APART_IN_DATE)
         )
-    name = max(found, key=found.__getitem__, default=None)
-    return _in_time(name, dates[name]) if name is not None and found[name] >= 0.05 else None
+    if max(found.values(), default=0) < _ALONG_A_DATE:
+        return None
+    best = max(found, key=found.__getitem__)
+    return _in_time(best, dates[best])
 
 
 def by_time_feature(sketch: Sketch, names: Sequence[str], positions: Sequence[int]) -> Dependence | None:
@@ -40,7 +46,10 @@ def by_time_feature(sketch: Sketch, names: Sequence[str], positions: Sequence[in
         moments = sketch.values[:, position]
         if position in sketch.many_valued and not np.isnan(moments).any():
             sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-            if _likeness_along(sketch, sequence, sketch.source != position, _APART_IF_SORTED).features >= 0.4:
+            if (
+                _likeness_along(sketch, sequence, sketch.source != position, _APART_IF_SORTED).features
+                >= _ALONG_A_FEATURE
+            ):
                 return _in_time(names[position], moments)
     return None
 
@@ -58,7 +67,7 @@ def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     reach = reach_of(sketch, axes)
     # In a file sorted by a feature, a label that follows that feature comes in runs for no other reason.
     in_spells = not keys and _labels_come_in_runs(sketch)
-    spell = len(sketch) // (np.count_nonzero(np.diff(sketch.y)) + 1) if in_spells else 0
+    spell = len(sketch) // int(np.count_nonzero(np.diff(sketch.y)) + 1) if in_spells else 0
     reach = reach._replace(rows=max(reach.rows, spell))
     runs = cut_into_runs(sketch, axes, reach.rows)
     if not _matters(sketch, axes, alike, in_spells, leak(sketch, runs, axes)):
@@ -97,13 +106,16 @@ def _likeness_in_file(sketch: Sketch, axes: np.ndarray, apart: tuple[float, floa
 
 
 def _matters(sketch: Sketch, axes: np.ndarray, alike: float, in_spells: bool, found: Leak) -> bool:
-    is_all_leak = found.size >= 0.1 and found.share >= 0.85
+    if found.size >= _PLAIN_LEAK and found.share >= _NEARLY_ALL:
+        return True
+    if alike >= _OVERWHELMING and found.size >= _SOME_LEAK:
+        return True
     if not np.isin(sketch.source[axes], sketch.many_valued).any():
         # A list of all positions in a game, or of all combinations of answers, also changes little by the row.
-        return is_all_leak or (alike >= _OVERWHELMING and found.size >= 0.05)
+        return False
     if in_spells:
-        return found.size >= 0.04 or alike >= _OVERWHELMING
-    return is_all_leak or (alike >= _STRONG and found.size >= (0.04 if alike >= _OVERWHELMING else 0.09))
+        return found.size >= _SOME_LEAK or alike >= _OVERWHELMING
+    return alike >= _STRONG and found.size >= _PLAIN_LEAK
 
 
 def _labels_come_in_runs(sketch: Sketch) -> bool:
@@ -111,12 +123,12 @@ def _labels_come_in_runs(sketch: Sketch) -> bool:
     changes = np.count_nonzero(np.diff(sketch.y))
     by_chance = np.count_nonzero(np.diff(sketch.rng.permutation(sketch.y)))
     is_sorted = sketch.is_sorted_by_class or _is_monotone(sketch.y)
-    return not is_sorted and changes <= _SELDOM * by_chance
+    return bool(not is_sorted and changes <= _SELDOM * by_chance)
 
 
 def _is_monotone(values: np.ndarray) -> bool:
     rises, falls = np.count_nonzero(np.diff(values) > 0), np.count_nonzero(np.diff(values) < 0)
-    return min(rises, falls) <= 0.05 * max(rises, falls)
+    return bool(min(rises, falls) <= 0.05 * max(rises, falls))
 
 
 def _likeness_along(

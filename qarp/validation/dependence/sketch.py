@@ -56,15 +56,11 @@ class Sketch:
         """Points less the mean of their stratum: rows of one class are alike in any table worth learning."""
         return self.points(rows) - self._stratum_means[self.strata[rows]]
 
-    def labels(self, rows: np.ndarray) -> np.ndarray:
-        """Class numbers, or a target scaled to variance 1."""
-        return self.y[rows] if self.has_classes else (self.y[rows] - self._target[0]) / self._target[1]
-
     def disagreement(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """How far the labels of pairs of rows differ, on a scale where random pairs average 1."""
         if self.has_classes:
             return (self.y[first] != self.y[second]) / self._differing_by_chance
-        return (self.labels(first) - self.labels(second)) ** 2 / 2
+        return (self._scaled_target[first] - self._scaled_target[second]) ** 2 / 2
 
     @cached_property
     def is_sorted_by_class(self) -> bool:
@@ -109,8 +105,9 @@ class Sketch:
         return max(1 - float(((np.bincount(self.y) / len(self)) ** 2).sum()), 1e-12)
 
     @cached_property
-    def _target(self) -> tuple[float, float]:
-        return float(self.y.mean()), float(self.y.std()) or 1.0
+    def _scaled_target(self) -> np.ndarray:
+        bounded = self.y / (np.abs(self.y).max() or 1.0)  # so that its squares can't overflow
+        return bounded / (bounded.std() or 1.0)
 
     def _varying_columns(self) -> np.ndarray:
         width = self.values.shape[1]

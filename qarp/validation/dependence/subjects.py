@@ -8,6 +8,7 @@ a value but not between one value and the next.
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,21 @@ _FEWEST_NAMED, _FEWEST_UNNAMED, _MANY = 4, 8, 20
 _LARGEST_SHARE = {True: 0.4, False: 0.2}
 # A category with this many rows can be learned, and will be met again.
 _WELL_SAMPLED = 15
+# The spread of the values' numbers of rows, over its mean: in a designed study, among subjects, and at the most.
+_EVEN, _ROUGHLY_EVEN, _LOPSIDED = 0.2, 0.7, 1.0
+
+
+class Bar(NamedTuple):
+    """The likeness and the leak that a column must show."""
+
+    likeness: float
+    leak: float
+
+
+# The fewer the other signs, the higher the bar. Ordinary categories of real tables seldom clear these.
+_IF_CONTIGUOUS, _IF_SHUFFLED = Bar(0.1, 0.03), Bar(0.2, 0.08)
+_FOR_A_PANEL, _FOR_HALF_A_PANEL, _FOR_A_TRAIT = Bar(0.15, 0.03), Bar(0.35, 0.03), Bar(0.25, 0.1)
+_IF_NUMBERED, _LABEL_ALONE = 0.05, 0.4
 
 
 @dataclass(eq=False)
@@ -72,16 +88,18 @@ class Candidate:
         if (self.distinct % 1).any() or self.suggests is Suggests.CATEGORY:
             return False
         # Counts and rounded measurements thin out towards their ends, and most have gaps there.
-        consecutive = np.ptp(self.distinct) < 1.6 * len(self.distinct) and self.unevenness < 0.7
+        consecutive = np.ptp(self.distinct) < 1.6 * len(self.distinct) and self.unevenness < _ROUGHLY_EVEN
         consecutive &= not 5 < self.distinct[0] < 100  # numberings start near 1, or at 101 or 1001
         in_order = self.is_contiguous and np.mean(np.diff(self.codes) >= 0) > 0.99
-        return bool(consecutive or in_order or (self.unevenness < 0.1 and self.distinct[0] >= 0))
+        return bool(consecutive or in_order or (self.unevenness < _EVEN / 2 and self.distinct[0] >= 0))
 
     @property
     def is_exact_trait(self) -> bool:
         """Whether the values repeat although they are written too finely to do so by chance."""
         possible = np.ptp(self.distinct) / np.diff(self.distinct).min()
-        return bool(len(self.sizes) >= _MANY and possible > 20 * len(self.sizes) and self.unevenness < 1)
+        return bool(
+            len(self.sizes) >= _MANY and possible > 20 * len(self.sizes) and self.unevenness < _LOPSIDED
+        )
 
     @property
     def unevenness(self) -> float:
@@ -138,7 +156,9 @@ class Candidate:
             return many or features > 0 or (self.is_contiguous and len(self.sizes) >= _FEWEST_UNNAMED)
         if self.suggests is Suggests.CATEGORY:
             return False
-        if self.suggests is Suggests.NUMBERING and (features >= 0.05 or (many and self.is_contiguous)):
+        if self.suggests is Suggests.NUMBERING and (
+            features >= _IF_NUMBERED or (many and self.is_contiguous)
+        ):
             return True
         if self.is_learnable and self.traits.any():
             features = likeness(self.sketch, *self._trios, self.axes & ~self.traits).features
@@ -147,20 +167,23 @@ class Candidate:
 
     def _is_panel(self, features: float) -> bool:
         """Units that are followed over time stand together in the file, or have a row for each period."""
-        signs = self.is_contiguous + (self.unevenness < 0.2)
-        return features >= (np.inf, 0.35, 0.15)[signs] and self.leak.size >= 0.03
+        signs = self.is_contiguous + (self.unevenness < _EVEN)
+        return signs > 0 and self.clears(_FOR_A_PANEL if signs == 2 else _FOR_HALF_A_PANEL, features)
+
+    def clears(self, bar: Bar, features: float) -> bool:
+        return features >= bar.likeness and self.leak.size >= bar.leak
 
     def _behaves_like_one(self, features: float) -> bool:
         labels, many = self.alike.labels, len(self.sizes) >= _MANY
-        if features >= (0.1 if self.is_contiguous else 0.2):
-            plainly = many and not self.is_learnable and labels > 0
-            return plainly or self.leak.size >= (0.03 if self.is_contiguous else 0.08)
+        bar = _IF_CONTIGUOUS if self.is_contiguous else _IF_SHUFFLED
+        if features >= bar.likeness:
+            return (many and not self.is_learnable and labels > 0) or self.clears(bar, features)
         # With only the label to go by, a code is a subject's where it would be of no use as a feature anyway.
         thinly_sampled = self.sizes.mean() < _WELL_SAMPLED
         signs = (
             self.is_contiguous + thinly_sampled + (not self.is_text) + (self.suggests is Suggests.NUMBERING)
         )
-        return many and labels >= 0.4 and signs >= 2 and not self.is_learnable
+        return many and labels >= _LABEL_ALONE and signs >= 2 and not self.is_learnable
 
 
 def candidates(
@@ -223,7 +246,7 @@ def subjects_by_trait(found: Sequence[Candidate], usable: np.ndarray) -> Depende
     """By a measurement that stays the same for a subject, such as an exact age. It stays a feature."""
     for each in found[:_MOST_TESTED]:
         is_trait = each.is_exact_trait and usable[~each.axes].all()
-        if is_trait and each.alike.features >= 0.25 and each.leak.size >= 0.1:
+        if is_trait and each.clears(_FOR_A_TRAIT, each.alike.features):
             return Dependence(
                 groups=each.groups,
                 note=f"Rows with the same {shortened(each.name, 40)!r} seem to come from one subject, so they "
