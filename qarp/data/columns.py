@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from qarp.data.bulk import matching, read_amounts
 from qarp.data.rules.amounts import Amounts
 from qarp.data.rules.column import UNSEEN, Column
 from qarp.data.rules.review import review_words, wrong_kind
@@ -19,8 +20,6 @@ from qarp.data.rules.spelling import as_text
 # Numbers, and the seconds of dates and durations, are floats.
 Cells: TypeAlias = np.ndarray | pd.Categorical
 
-# Numbers that only a decimal point explains, and whole ones: Arrow reads these much faster than Python.
-_PLAIN = r"^-?(?:[0-9]{1,15}|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})|0\.[0-9]+)$"
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -55,7 +54,7 @@ class Text:
         return _mask(pc.is_in(self.values, pa.array(list(spellings), pa.large_string())))
 
     def matching(self, pattern: str) -> np.ndarray:
-        return _mask(pc.match_substring_regex(self.values, pattern))
+        return matching(self.values, pattern)
 
     def categories(self, gaps: Collection[str]) -> pd.Categorical:
         kept = ~self.among(gaps)
@@ -64,15 +63,7 @@ class Text:
 
     @cached_property
     def amounts(self) -> Amounts:
-        plain = self.matching(_PLAIN)
-        others = ~plain & self.matching(r"^(?:\PL|USD|EUR|GBP|CHF|(?i:inf))")
-        with_point, units = np.full(len(plain), np.nan), np.full(len(plain), "", dtype=object)
-        with_point[plain] = self.values.filter(plain).cast(pa.float64()).to_numpy()
-        with_comma = np.where(_mask(pc.match_substring(self.values, ".")), np.nan, with_point)
-        with_point[others], with_comma[others], units[others] = Amounts.of(
-            self.values.filter(others).to_pylist()
-        )
-        return Amounts(with_point, with_comma, units)
+        return read_amounts(self.values)
 
 
 def _mask(flags: pa.Array) -> np.ndarray:

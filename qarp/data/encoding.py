@@ -10,7 +10,7 @@ from qarp.data.schema import Schema
 # A circuit has few inputs, so past this many categories it needs them summed up in a mean.
 _FEW_LEVELS = 8
 # Past this many, only a category with a sizeable share of the rows still gets an indicator.
-_MANY_LEVELS, _SIZEABLE_SHARE = 32, 0.05
+MANY_LEVELS, _SIZEABLE_SHARE = 32, 0.05
 _MOST_MEANS = 16
 # Where text columns would make more features than this together, they get means and no indicators.
 _MOST_TEXT_FEATURES = 1024
@@ -38,13 +38,13 @@ class Encoder:
         cls,
         values: np.ndarray,
         categorical: np.ndarray,
-        y: np.ndarray | None = None,
+        y: np.ndarray,
         used: np.ndarray | None = None,
+        few_levels: int = _FEW_LEVELS,
     ) -> "Encoder":
-        """Without `y` there are no means, and a text column's commonest categories get indicators."""
+        """A text column gets means only if it has more than `few_levels` categories."""
         columns = np.arange(values.shape[1]) if used is None else np.flatnonzero(used)
-        text = columns[categorical[columns]]
-        by_column = _indicators_only(values, text) if y is None else _text_features(values, text, y)
+        by_column = _text_features(values, columns[categorical[columns]], y, few_levels)
         sample = values[:: -(-len(values) // _ROWS_FOR_FILLING)]
         with np.errstate(over="ignore", invalid="ignore"):
             fills = sample.mean(axis=0)
@@ -105,20 +105,16 @@ def _median(column: np.ndarray) -> float:
     return float(np.median(present)) if len(present) else 0.0
 
 
-def _indicators_only(values: np.ndarray, columns: np.ndarray) -> dict[int, list[_Feature]]:
-    most = int(np.clip(_MOST_TEXT_FEATURES // max(len(columns), 1), 1, _MANY_LEVELS))
-    commonest = {column: _commonest(_level_counts(values[:, column]), most) for column in columns}
-    return {column: [(column, True, level, None) for level in commonest[column]] for column in columns}
-
-
-def _text_features(values: np.ndarray, columns: np.ndarray, y: np.ndarray) -> dict[int, list[_Feature]]:
+def _text_features(
+    values: np.ndarray, columns: np.ndarray, y: np.ndarray, few_levels: int
+) -> dict[int, list[_Feature]]:
     counts = {column: _level_counts(values[:, column]) for column in columns}
     levels = {column: np.count_nonzero(each) for column, each in counts.items()}
     indicators = {
-        column: _commonest(each, _MANY_LEVELS if levels[column] <= _MANY_LEVELS else _sizeable(each))
+        column: _commonest(each, MANY_LEVELS if levels[column] <= MANY_LEVELS else _sizeable(each))
         for column, each in counts.items()
     }
-    averaged = {column for column in columns if levels[column] > _FEW_LEVELS}
+    averaged = {column for column in columns if levels[column] > few_levels}
     most_means = 1 if y.dtype.kind == "f" or y.max() < 2 else min(int(y.max()) + 1, _MOST_MEANS)
     if sum(map(len, indicators.values())) + most_means * len(averaged) > _MOST_TEXT_FEATURES:
         averaged = {column for column in columns if levels[column] > 2}
@@ -134,6 +130,7 @@ def _text_features(values: np.ndarray, columns: np.ndarray, y: np.ndarray) -> di
 
 def _level_counts(codes: np.ndarray) -> np.ndarray:
     """The rows of each level, and last the gaps."""
+    codes = np.ascontiguousarray(codes)
     return np.append(np.bincount(codes[codes >= 0].astype(int)), np.isnan(codes).sum())
 
 

@@ -74,8 +74,16 @@ class Frame:
             return np.asarray(table if whole else table[:, positions], dtype=np.float64)
         if isinstance(table, pd.DataFrame):
             table = table if whole else table.iloc[:, positions]
-            if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(table.dtypes)):
+            if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in table.dtypes):
                 return table.to_numpy(dtype=np.float64)
+        return None
+
+    def categories(self, position: int) -> pd.Categorical | None:
+        """A column that qarp made categories of, and that needs no second reading."""
+        if isinstance(self.table, pd.DataFrame) and str(self.table.columns[position]) in self.spellings:
+            cells = self.table.iloc[:, position].array
+            if isinstance(cells, pd.Categorical) and cells.categories.inferred_type == "string":
+                return cells
         return None
 
     def first_texts(self, rows: int, columns: int) -> set[str]:

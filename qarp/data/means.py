@@ -70,7 +70,7 @@ def _class_worths(slots: np.ndarray, counts: np.ndarray, y: np.ndarray, most: in
 
 
 def _slots(codes: np.ndarray, size: int) -> np.ndarray:
-    gap, unseen = size - 2, size - 1
+    gap, unseen, codes = size - 2, size - 1, np.ascontiguousarray(codes)
     known = (codes >= 0) & (codes < gap)
     return np.where(known, codes, np.where(np.isnan(codes), gap, unseen)).astype(np.intp)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -133,13 +134,17 @@ def _learn(frame: Frame, names: Sequence[str], wishes: dict[str, Wish]) -> tuple
         return [Column(name, **spellings.get(name, {})) for name in names], values
     columns, values, mark = [], np.empty(frame.shape, order="F"), _decimal_mark(frame)
     for position, name in enumerate(names):
-        given = frame.cells(position, name)
-        wish = wishes.get(name, "keep" if name in spellings else None)
-        column, cells, remark = _understand_typed(name, given, mark, wish)
-        if remark and name not in spellings:
-            note(remark)
-        if kind_of(given) != "text":
-            column = replace(column, **spellings.get(name, {}))
+        cells: Cells | None = frame.categories(position)
+        if cells is not None:
+            column = Column(name, "category")
+        else:
+            given = frame.cells(position, name)
+            wish = wishes.get(name, "keep" if name in spellings else None)
+            column, cells, remark = _understand_typed(name, given, mark, wish)
+            if kind_of(given) != "text":
+                column = replace(column, **spellings.get(name, {}))
+            if remark:
+                note(remark)
         columns.append(_with_levels(column, cells) if isinstance(cells, pd.Categorical) else column)
         values[:, position] = _as_values(cells, columns[-1].levels)
     return columns, values
@@ -162,9 +167,10 @@ def _decimal_mark(frame: Frame) -> str | None:
 
 
 def _with_levels(column: Column, cells: pd.Categorical) -> Column:
-    counts = np.bincount(cells.codes[cells.codes >= 0])
+    counts = np.bincount(cells.codes[cells.codes >= 0], minlength=len(cells.categories))
+    levels = sorted(compress(cells.categories.tolist(), counts))
     open_ended = (counts == 1).sum() > _OPEN_ENDED_SHARE * counts.sum()
-    return replace(column, levels=tuple(sorted(cells.categories.tolist())), open_ended=bool(open_ended))
+    return replace(column, levels=tuple(levels), open_ended=bool(open_ended))
 
 
 def _as_values(cells: Cells, levels: Sequence[str]) -> np.ndarray:

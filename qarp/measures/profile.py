@@ -8,7 +8,7 @@ import numpy as np
 
 from qarp import registry
 from qarp.data.dataset import Dataset
-from qarp.data.encoding import Encoder
+from qarp.data.encoding import MANY_LEVELS, Encoder
 from qarp.hookspecs import MeasureSet
 from qarp.measures import sets
 from qarp.measures.sample import canonical_sample
@@ -21,6 +21,8 @@ from qarp.support.showing import Showable
 if TYPE_CHECKING:
     from qarp.report.page import Page
 
+# The distances cost rows x rows x columns, which would otherwise outweigh the search that they only steer.
+_QUICK_CELLS, _LEAST_QUICK_ROWS = 1_500_000, 1000
 MOST_ROWS = 5_000
 
 
@@ -62,8 +64,9 @@ def profile(
     y_codes: np.ndarray,
     measures: str | Sequence[str] = "default",
     seed: int = 0,
+    quick: bool = False,
 ) -> Profile:
-    """`measure`, for the output of `Schema.read` and `encode_labels`."""
+    """`measure`, for the output of `Schema.read` and `encode_labels`. `quick` takes fewer rows of a wide table."""
     names = [measures] if isinstance(measures, str) else list(dict.fromkeys(measures))
     if not names:
         raise InputError("name at least one measure set")
@@ -73,10 +76,13 @@ def profile(
     if len(counts) < 2:
         raise InputError("the target has only one class; at least two are needed")
 
-    rows, y = canonical_sample(values, y_codes, MOST_ROWS, seed)
+    most_rows = (
+        min(max(_QUICK_CELLS // values.shape[1], _LEAST_QUICK_ROWS), MOST_ROWS) if quick else MOST_ROWS
+    )
+    rows, y = canonical_sample(values, y_codes, most_rows, seed)
     if len(rows) < len(values):
         note(f"Measuring a stratified sample of {len(rows):,} of the {len(values):,} rows.")
-    X = _features(values[rows], categorical)
+    X = _features(values[rows], categorical, y)
     found: dict[str, float] = {}
     origins = {}
     for measure_set in chosen:
@@ -91,12 +97,12 @@ def profile(
     return Profile(found, len(values), len(rows), origins)
 
 
-def _features(values: np.ndarray, categorical: np.ndarray) -> np.ndarray:
+def _features(values: np.ndarray, categorical: np.ndarray, y: np.ndarray) -> np.ndarray:
     if not categorical.any() and not np.isnan(values).any():
         return np.ascontiguousarray(values)
     # The median of values near the largest float can overflow.
     with np.errstate(over="ignore", invalid="ignore"):
-        features = Encoder.fit(values, categorical).transform(values)
+        features = Encoder.fit(values, categorical, y, few_levels=MANY_LEVELS).cross_fitted(values, y)
     return np.ascontiguousarray(np.nan_to_num(features, copy=False))
 
 

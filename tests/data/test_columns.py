@@ -11,8 +11,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from qarp.data.bulk import read_amounts
 from qarp.data.frames import split_off
 from qarp.data.order import as_order
+from qarp.data.rules.amounts import Amounts
 from qarp.data.schema import Schema
 from qarp.data.storage import schema_from_data, schema_to_data
 from qarp.data.table import load_rows, load_table
@@ -105,6 +107,17 @@ def test_cells_mean_what_they_did(training, new, meant, learn, read):
 def test_what_cant_be_told_is_refused(training, new, cause, learn, read):
     with pytest.raises(InputError, match=f"'it'.*{cause}"):
         read(learn(training), new)
+
+
+def test_a_long_column_is_read_as_its_cells_are_one_by_one():
+    rng = np.random.default_rng(0)
+    pieces = [*"0123456789" * 2, *",.,. -+$%()e'", "000", " kg", "m2", "€", "\uff11", "\u2212", "inf", "USD"]
+    texts = ["".join(rng.choice(pieces, rng.integers(1, 9))) for _ in range(20_000)]
+    texts += [f"{number:,.{digits % 12}f}" for digits, number in enumerate(rng.lognormal(5, 6, 2000))]
+    together, apart = read_amounts(pa.array(texts)), Amounts.of(texts)
+    assert apart.doubtful.sum() > 100
+    for found, expected in zip(together, apart, strict=True):
+        np.testing.assert_array_equal(found, expected)
 
 
 def test_rows_unlike_training_are_counted_by_column(caplog):

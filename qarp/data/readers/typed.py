@@ -42,7 +42,7 @@ def read_json(file: pa.NativeFile) -> Sheet:
     text = head(file, file.size()).strip()
     try:
         records = (
-            json.loads(text)
+            json.loads(text, object_hook=_record)
             if text.startswith(b"[")
             else list(map(json.loads, filter(bytes.strip, text.splitlines())))
         )
@@ -54,6 +54,11 @@ def read_json(file: pa.NativeFile) -> Sheet:
     check_size(len(records), len(keys))
     rows = as_csv([as_text(record.get(key)) for key in keys] for record in records)
     return read_delimited(rows, Known(), ",", keys)
+
+
+def _record(fields: dict[str, object]) -> dict[str, object]:
+    """A call into Python for each record lets Ctrl-C in while a long list is parsed."""
+    return fields
 
 
 def from_frame(frame: pd.DataFrame) -> Sheet:
