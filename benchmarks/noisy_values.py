@@ -55,7 +55,9 @@ def compare(profile: str, parts: tuple, patience: float) -> bool:
 
 def main(seconds: str = "2") -> int:
     os.environ["QARP_THREADS"] = "1"
-    print("| Profile | Circuit, qubits x layers | qarp, µs a row | Aer, µs a row | Ratio | Difference | Target |")
+    print(
+        "| Profile | Circuit, qubits x layers | qarp, µs a row | Aer, µs a row | Ratio | Difference | Target |"
+    )
     print("|---|---|---|---|---|---|---|")
     met = [compare(name, parts, float(seconds)) for name in ("aer-rates", "aer-torino") for parts in CIRCUITS]
     return int(not all(met))

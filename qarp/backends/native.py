@@ -1,5 +1,6 @@
 """The `native` kind: qarp's own engine, exact or with shots."""
 
+from contextlib import suppress
 from functools import lru_cache, partial
 
 import numpy as np
@@ -8,7 +9,11 @@ from qarp.backends.base import Backend, Estimates, PullBack
 from qarp.backends.sampling import with_shots
 from qarp.circuits.elementary import Elementary
 from qarp.circuits.program import Circuit, Program, angles_as_features
+from qarp.circuits.tracing.opaque import OpaqueCircuit
+from qarp.circuits.tracing.slopes import angles_and_pull_back
+from qarp.circuits.tracing.untraced import ChangingGatesError
 
+_ANGLES_AT_ONCE = 2**22
 _as_program = lru_cache(maxsize=32)(angles_as_features)
 
 
@@ -28,7 +33,7 @@ class NativeBackend(Backend):
         if isinstance(circuit, Program):
             values = Simulation.exact(circuit).expectations(weights, rows)
         else:
-            values = _for_untraced_circuits().expectations(circuit, weights, rows).values
+            values = _untraced_values(circuit, weights, rows)
         return with_shots(values, self.shots, self.next_seed() if self.shots else 0)
 
     def differentiate(
@@ -39,7 +44,7 @@ class NativeBackend(Backend):
         if self.shots is not None:
             return None
         if not isinstance(circuit, Program):
-            return _for_untraced_circuits().differentiate(circuit, weights, rows)
+            return _untraced_gradient(circuit, weights, rows)
         simulation = Simulation.exact(circuit)
         return simulation.expectations(weights, rows), partial(simulation.gradient, weights, rows)
 
@@ -49,7 +54,35 @@ def is_native(backend: Backend) -> bool:
     return type(backend) is NativeBackend and backend.exact
 
 
-def _for_untraced_circuits() -> Backend:
+def _untraced_values(circuit: Circuit, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if isinstance(circuit, OpaqueCircuit) and circuit.has_smooth_angles and len(rows):
+        parts = np.array_split(
+            rows, 1 + len(rows) * len(weights) * circuit.elementary.slots // _ANGLES_AT_ONCE
+        )
+        with suppress(ChangingGatesError):
+            by_angles = partial(Backend.expectations, NativeBackend(), circuit, weights)
+            return np.vstack([by_angles(part).values for part in parts if len(part)])
+    return _pennylane().expectations(circuit, weights, rows).values
+
+
+def _untraced_gradient(
+    circuit: Circuit, weights: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, PullBack] | None:
+    from qarp.engine.simulate import Simulation
+
+    if isinstance(circuit, OpaqueCircuit) and circuit.has_smooth_angles:
+        with suppress(ChangingGatesError):
+            angles, to_weights = angles_and_pull_back(circuit, weights, rows)
+            simulation, shape = Simulation.exact(_as_program(circuit.elementary)), angles.shape
+            values, slopes = simulation.input_slopes(angles.reshape(shape[0] * shape[1], -1))
+            # The first input is the state's one amplitude.
+            slopes = slopes[:, 1:].reshape(shape) if slopes.shape[1] > 1 else np.zeros(shape)
+            return values.reshape(shape[:2]), lambda upstream: to_weights(upstream[:, :, None] * slopes)
+    return _pennylane().differentiate(circuit, weights, rows)
+
+
+def _pennylane() -> Backend:
+    """For gates that change with the values, or are given as matrices."""
     from qarp.backends.qnodes.backend import PennyLaneBackend
 
     return PennyLaneBackend("default.qubit")

@@ -88,14 +88,10 @@ def _note_slower(component: Ansatz | Embedding, part: UntracedBlock) -> None:
     if component in _noted:
         return
     _noted.add(component)
-    advice = (
-        " It needs its weights as plain numbers, so the slopes of its angles come from central differences; "
-        "with the functions in qml.math they would be exact."
-    )
-    note(
-        f"The fast engine can't run {part.name}: {part.reason}. It trains through PennyLane and torch, "
-        f"which is slower.{'' if part.follows_torch else advice}"
-    )
+    way = "Its code runs at each step of training"
+    if not part.has_smooth_angles:
+        way = "It trains through PennyLane and torch"
+    note(f"The fast engine can't trace {part.name}: {part.reason}. {way}, which is slower.")
 
 
 def block_of(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool = False) -> Block:

@@ -70,6 +70,19 @@ class Simulation(NamedTuple):
 
         return sum(self._by_chunks(run, len(rows), len(weights)), np.zeros_like(weights))
 
+    def input_slopes(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a circuit without weights: each row's readout, and its slope in each input."""
+        plan, weights, inputs = self.plan, np.empty((1, 0)), in_blocks(self.inputs(rows))
+        bound, scratch, ones = _bound(plan, weights), Scratch.blank(plan, float), np.ones((1, LANES))
+        values, slopes = aligned(float, len(inputs), 1, LANES), np.zeros_like(inputs)
+        terms = slice(len(plan.angles.row_input))
+        for block, own in enumerate(inputs[:, None]):
+            score(plan, weights, own, bound, scratch, values[block])
+            pull_back(plan, weights, own, bound, scratch, ones, np.zeros(plan.sums), weights)
+            by_term = plan.angles.coefficient[terms, None] * scratch.slopes[plan.angles.rotation[terms]]
+            np.add.at(slopes[block], plan.angles.row_input // LANES, by_term)
+        return values.ravel()[: len(rows)], np.hstack(slopes).T[: len(rows)]
+
     def _by_chunks(self, run: Callable[[slice], Result], rows: int, sets: int) -> list[Result]:
         effort = self.plan.effort * max(sets, 1)
         blocks = max(_NUMBERS_PER_CHUNK // max(self.width, 1) // LANES, 4)

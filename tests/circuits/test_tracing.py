@@ -16,6 +16,7 @@ from scipy.stats import unitary_group
 import qarp
 from qarp import registry
 from qarp.backends.native import NativeBackend
+from qarp.backends.qnodes.backend import PennyLaneBackend
 from qarp.circuits.assembly import assemble, block_of
 from qarp.circuits.program import Program
 from qarp.circuits.tracing.tracer import trace
@@ -163,6 +164,7 @@ CHANGING_GATES = {
     "basis": embedding(lambda x, wires: qml.BasisEmbedding((x > 0) * 1, wires)),
     "reloaded": embedding(lambda x, wires: qml.AmplitudeEmbedding(x, wires[:2], pad_with=1.0), repeat=True),
 }
+WITH_MATRICES = ("own matrix", "evolve sum", "weights as amplitudes")
 ROWS = np.array([[0.3, -1.2, 0.7], [0.0, 2.1, -0.4], [3.9, 0.5, 1.0]])
 
 
@@ -209,7 +211,8 @@ def test_untraceable_code_agrees_with_pennylane_and_gets_one_note(case, caplog):
     assert not isinstance(circuit, Program) and circuit.broadcasts
     with circuit_with(component, layers=3):
         assert caplog.text.count("slower") == 1 and "'tried' of plugin my-plugin" in caplog.text
-    assert ("central differences" in caplog.text) == (case in NEED_PLAIN_NUMBERS)
+    assert ("torch" in caplog.text.split(". ")[-1]) == (not circuit.has_smooth_angles)
+    assert circuit.has_smooth_angles == (case not in (*CHANGING_GATES, *WITH_MATRICES))
 
 
 @pytest.mark.parametrize("case", ["padded", "two registers", "qaoa"])
@@ -231,7 +234,22 @@ def test_code_written_for_torch_alone_agrees_with_its_numpy_twin():
             values, pull_back = NativeBackend().differentiate(circuit, weights, ROWS)
             parts = values, pull_back(np.ones_like(values)), circuit.angles(weights, ROWS)
             results.append(np.concatenate(parts, axis=None))
-    assert results[0] == pytest.approx(results[1], abs=1e-12)
+    assert results[0] == pytest.approx(results[1], abs=1e-7)
+
+
+def test_a_branch_that_no_probe_takes_still_gets_its_values_and_gradient():
+    def layer(w):
+        (qml.RX if w[0] > 50 else qml.RY)(math.sin(w[0]) + (w[1] if w[1] > 9 else 0), 0)
+        qml.RX(w[1], 1)
+
+    with circuit_with(mixing(2, layer), layers=1) as (circuit, _):
+        for weights in np.array([[[0.4, 1.0]], [[0.4, 10.0]], [[60.0, 1.0]]]):
+            (values, pull_back), (expected, truth) = (
+                backend.differentiate(circuit, weights, ROWS)
+                for backend in (NativeBackend(), PennyLaneBackend("default.qubit"))
+            )
+            assert values == pytest.approx(expected)
+            assert pull_back(values) == pytest.approx(truth(values), abs=1e-5)
 
 
 def test_gates_that_change_with_the_row_are_refused_for_devices():

@@ -33,11 +33,15 @@ class OpaqueCircuit(Circuit):
     def reason(self) -> str:
         return next(part.reason for part in self.parts if isinstance(part, UntracedBlock))
 
-    def _with_weights(self, weights: Any) -> Iterator[tuple[Part, Any]]:
+    def with_weights(self, weights: Any) -> Iterator[tuple[Part, Any]]:
         start = 0
         for part in self.parts:
             yield part, weights[..., start : start + part.weights]
             start += part.weights
+
+    @property
+    def has_smooth_angles(self) -> bool:
+        return all(isinstance(part, Program) or part.has_smooth_angles for part in self.parts)
 
     @property
     def broadcasts(self) -> bool:
@@ -49,11 +53,11 @@ class OpaqueCircuit(Circuit):
     def queue(self, weights: Any, rows: np.ndarray) -> None:
         import pennylane as qml
 
-        for part, own in self._with_weights(weights):
+        for part, own in self.with_weights(weights):
             if isinstance(part, Program):
                 part.queue(own, rows)
                 continue
-            with _blaming(part):
+            with blaming(part):
                 if not part.block.columns:
                     operators = _gates(part, np.empty(0), own).operators
                 elif np.ndim(rows) == 1:
@@ -77,8 +81,8 @@ class OpaqueCircuit(Circuit):
 
     def angles(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
         angles = []
-        for part, own in self._with_weights(weights):
-            with _blaming(part):
+        for part, own in self.with_weights(weights):
+            with blaming(part):
                 angles.append(part.angles(own, rows))
         return np.concatenate(angles, axis=2)
 
@@ -127,13 +131,12 @@ def _fixed_gates(part: UntracedBlock, row: bytes) -> RowGates:
 
 
 def _finite(part: UntracedBlock, operators: list[Any]) -> RowGates:
-    if not np.isfinite(flat_data(operators)).all():
-        raise InputError(f"{part.name} gives an infinite or undefined angle for some rows or weights")
+    part.finite(flat_data(operators))
     return RowGates(operators, part.block.qubits)
 
 
 @contextmanager
-def _blaming(part: Part) -> Iterator[None]:
+def blaming(part: Part) -> Iterator[None]:
     try:
         yield
     except (Exception, SystemExit) as error:

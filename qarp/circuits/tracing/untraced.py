@@ -1,8 +1,8 @@
 """One block of a circuit that must be run afresh for each value of its weights and features."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from itertools import count
 from typing import Any
@@ -11,7 +11,9 @@ import numpy as np
 
 from qarp.circuits.elementary import Elementary, Step
 from qarp.circuits.gates import SIGNATURES
+from qarp.circuits.program import Program
 from qarp.circuits.tracing.operators import (
+    LOADS,
     UnusableError,
     as_numbers,
     flat_data,
@@ -20,12 +22,18 @@ from qarp.circuits.tracing.operators import (
     record,
     structure,
 )
-from qarp.circuits.tracing.tracer import Block, Layout, lower_numbers
+from qarp.circuits.tracing.symbols import UntraceableError
+from qarp.circuits.tracing.tracer import Block, Layout, lower_numbers, trace
 from qarp.support.errors import InputError
 
 # Near the cube root of the machine epsilon, where a central difference is right to about ten digits.
 _NUDGE = 2.0**-17
 _REPEATS = 6
+_PROBES = 8
+
+
+class ChangingGatesError(InputError):
+    """The code chooses its gates by values, so that no one list of gates stands for it."""
 
 
 class UntracedBlock:
@@ -43,6 +51,7 @@ class UntracedBlock:
         if not all(_same(first, self.operators(*probe)) for _ in range(_REPEATS)):
             raise UnusableError("its gates differ from call to call; give any random choice a fixed seed")
         self._layout: Layout = lower_numbers(block, first)[0]
+        self._structure = list(map(structure, first))
 
     def _retry_with_torch(self, probe: tuple[np.ndarray, np.ndarray], error: Exception) -> list[Any]:
         """Code that calls torch's own functions takes nothing but tensors."""
@@ -53,19 +62,21 @@ class UntracedBlock:
             return self.operators(*probe)
         raise error
 
-    def _run(self, row: np.ndarray, weights: Any) -> list[Any]:
+    def _recorded(self, row: np.ndarray, weights: Any) -> list[Any]:
         features, shaped = self._convert(row), weights.reshape(self.block.shape)
-        return list(plain(record(lambda: self.block.code(features, shaped)), self.block.fresh))
+        return record(lambda: self.block.code(features, shaped))
+
+    def _run(self, row: np.ndarray, weights: Any) -> list[Any]:
+        return list(plain(self._recorded(row, weights), self.block.fresh))
+
+    def finite(self, numbers: np.ndarray) -> np.ndarray:
+        if not np.isfinite(numbers).all():
+            raise InputError(f"{self.name} gives an infinite or undefined angle for some rows or weights")
+        return numbers
 
     def operators(self, row: np.ndarray, weights: np.ndarray) -> list[Any]:
         """Its gates for one row and flat weights, holding NumPy's numbers."""
-        operators = self._run(row, self._convert(weights))
-        return [
-            rebound(each, [as_numbers(value) for value in each.data])
-            if any(hasattr(value, "requires_grad") for value in each.data)
-            else each
-            for each in operators
-        ]
+        return _with_numbers(self._run(row, self._convert(weights)))
 
     def differentiable(self, row: np.ndarray, weights: Any) -> list[Any]:
         """`operators` for a tensor of weights, whose gradient they carry."""
@@ -155,18 +166,81 @@ class UntracedBlock:
     def angles(self, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """As `Circuit.angles`. It runs only once for what it doesn't depend on."""
         shape = len(rows), len(weights), self.elementary.slots
-        rows = rows if self.block.columns else np.empty((1, 0))
+        rows = np.asarray(rows, float) if self.block.columns else np.empty((1, 0))
         weights = weights if self.weights else weights[:1]
-        angles = np.empty((len(rows), len(weights), shape[2]))
-        for row, weight_set in np.ndindex(angles.shape[:2]):
-            layout, values = lower_numbers(self.block, self.operators(rows[row], weights[weight_set]))
-            if layout != self._layout:
-                raise InputError(
-                    f"{self.name} chooses its gates by the values of weights or features, so only the "
-                    "native backend and PennyLane's simulators can run it"
-                )
-            angles[row, weight_set] = values
-        return np.broadcast_to(angles, shape)
+        if self._as_formulas:
+            points = np.hstack([np.repeat(rows, len(weights), axis=0), np.tile(weights, (len(rows), 1))])
+            angles = self._traced_angles(self._as_formulas, points)
+        elif self.weights:
+            angles = np.array([self._angles_at(row, own) for row in rows for own in weights])
+        else:
+            angles = np.array([_fixed_angles(self, row.tobytes()) for row in rows])
+        return np.broadcast_to(angles.reshape(len(rows), len(weights), shape[2]), shape)
+
+    def _angles_at(self, row: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        operators = self._recorded(row, self._convert(weights))
+        # Code that applies the elementary gates themselves needs no lowering, which takes longer than it does.
+        if [(each.name, each.wires.labels) for each in operators] == self._layout:
+            return self.finite(flat_data(operators))
+        operators = _with_numbers(plain(operators, self.block.fresh))
+        self.finite(flat_data(operators))
+        layout, angles = lower_numbers(self.block, operators)
+        if layout != self._layout:
+            raise ChangingGatesError(
+                f"{self.name} chooses its gates by the values of weights or features, so only the "
+                "native backend and PennyLane's simulators can run it"
+            )
+        return angles
+
+    @cached_property
+    def _as_formulas(self) -> Program | None:
+        """With the weights as further features, of which an angle may be any of NumPy's functions."""
+        block = self.block
+
+        def code(point: Any, _: Any) -> None:
+            block.code(point[: block.columns], point[block.columns :].reshape(block.shape))
+
+        with suppress(UntraceableError):
+            program = trace(block._replace(code=code, columns=block.columns + block.weights, shape=(0,)))
+            if [step[:2] for step in program.elementary.steps] == self._layout:
+                return program
+        return None
+
+    @staticmethod
+    def _traced_angles(program: Program, points: np.ndarray) -> np.ndarray:
+        """Here constant angles have slots too."""
+        turns = [step for step in program.elementary.steps if SIGNATURES[step.name][1]]
+        angles = np.tile([step.angle or 0.0 for step in turns], (len(points), 1))
+        angles[:, [step.slot is not None for step in turns]] = program.angles(np.empty((1, 0)), points)[:, 0]
+        return angles
+
+    @cached_property
+    def has_smooth_angles(self) -> bool:
+        """Whether it seems to keep its gates, and to give none as a matrix, whose decomposition can jump."""
+        return all(
+            list(map(structure, operators)) == self._structure and all(map(self._is_smooth, operators))
+            for _, _, operators in self.samples(_PROBES)
+        )
+
+    def _is_smooth(self, operator: Any) -> bool:
+        if operator.name in LOADS:
+            return not self.weights and not np.iscomplexobj(operator.data[0])
+        return not any(map(np.ndim, operator.data))
+
+
+@lru_cache(maxsize=2**16)
+def _fixed_angles(part: UntracedBlock, row: bytes) -> np.ndarray:
+    """Training meets each row many times."""
+    return part._angles_at(np.frombuffer(row), np.empty(0))
+
+
+def _with_numbers(operators: Iterable[Any]) -> list[Any]:
+    return [
+        rebound(each, [as_numbers(value) for value in each.data])
+        if any(hasattr(value, "requires_grad") for value in each.data)
+        else each
+        for each in operators
+    ]
 
 
 def _alike(first: list[Any], second: list[Any]) -> bool:
