@@ -77,16 +77,13 @@ def _as_strings(values: pa.Array) -> pa.Array:
 
 
 def _in_one_form(texts: pa.Array) -> pa.Array:
-    """Texts that differ only in Unicode form, all spelled as the first of them."""
-    accented = pc.invert(pc.string_is_ascii(texts))
+    """Texts that look the same, all spelled as the first of them."""
+    if pc.all(pc.string_is_ascii(texts)).as_py() is not False:
+        return texts
     first: dict[str, str] = {}
-    same = [
-        first.setdefault(unicodedata.normalize("NFC", text), text)
-        for text in texts.filter(accented).to_pylist()
-    ]
-    return (
-        pc.replace_with_mask(texts, accented, pa.array(same, texts.type)) if len(first) < len(same) else texts
-    )
+    spelled = texts.to_numpy(zero_copy_only=False)
+    forms = (unicodedata.normalize("NFC", text).replace("\u00a0", " ") for text in spelled)
+    return pa.array(list(map(first.setdefault, forms, spelled)), texts.type)
 
 
 def kind_of(cells: pa.ChunkedArray) -> str:
