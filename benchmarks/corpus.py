@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from qarp.data.dataset import Dataset
-from qarp.data.splits import holdout
 from qarp.knowledge.corpus import list_tables
 from qarp.knowledge.store import KnowledgeBase, open_knowledge
+from qarp.validation.problem import Problem
 
 
 class Case(NamedTuple):
     name: str
-    training: Dataset
+    training: Problem
     test: Dataset
     knowledge: KnowledgeBase
 
@@ -23,8 +23,11 @@ def cases(folder: str, count: int, most_rows: int) -> Iterator[Case]:
     entries = list_tables(folder)
     for position in np.unique(np.linspace(0, len(entries) - 1, count).round().astype(int)):
         entry, rng = entries[position], np.random.default_rng(position)
-        data = entry.load().sample(most_rows, rng)
-        training, test = holdout(data.y, 0.3, rng)
+        problem = entry.load().for_scoring(most_rows, rng)
+        training, test = problem.splitter.holdout(0.3, rng)
         yield Case(
-            entry.name, data.take(training), data.take(test), open_knowledge(None).without({entry.family})
+            entry.name,
+            problem.take(training),
+            problem.data.take(test),
+            open_knowledge(None).without({entry.family}),
         )

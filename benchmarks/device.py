@@ -12,30 +12,28 @@ from corpus import Case, cases
 
 from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.models.variational.fitting import fit
-from qarp.models.variational.protocols import Protocol
+from qarp.models.fitting import Destination
+from qarp.models.summary import Size
 from qarp.search.forecast import Forecast
-from qarp.search.recommend import recommend_for
 from qarp.search.request import Request
+from qarp.search.search import Search
 from qarp.studies.evaluation.scoreboard import mean_over
-from qarp.validation.device import counts_on
+from qarp.validation.scorer import scores_of
 
 TABLES, MOST_LOSS = 43, 0.02
-METHODS = ("Recommended for the device", "Best fixed circuit", "Best fixed circuit, calibrated")
+METHODS = ("Recommended for the device", "Best fixed circuit", "Best fixed circuit, trained for the device")
 
 
 def compare(case: Case, name: str) -> list[tuple[float, float, int]]:
     """For each method: test accuracy under noise and without it, and two-qubit gates after routing."""
     device, request = get_backend(name), Request(kb=case.knowledge)
-    chosen = recommend_for(case.training, request, device, baselines=False).best.design
-    fixed = Forecast(case.training, request).best_fixed(device.max_qubits)
+    chosen = Search(case.training, request, Destination(device)).recommend().candidate
+    fixed = Forecast(case.training, request, seed=0).best_fixed(device.max_qubits).candidate
     results = []
-    for design, trained_for in ((chosen, device), (fixed, NativeBackend()), (fixed, device)):
-        model = fit(case.training, design, Protocol(), trained_for, seed=0)
-        noisy, exact = (
-            np.mean(model.predict(case.test.values, on) == case.test.y) for on in (device, NativeBackend())
-        )
-        results.append((noisy, exact, counts_on(design, device).two_qubit_gates))
+    for candidate, trained_for in ((chosen, device), (fixed, NativeBackend()), (fixed, device)):
+        model = Destination(trained_for).fit(candidate, case.training.data, case.training.task)
+        noisy, exact = (scores_of(model, case.test, on)["accuracy"] for on in (device, NativeBackend()))
+        results.append((noisy, exact, Size.of(model, device).per_row.two_qubit_gates))
     return results
 
 

@@ -55,17 +55,19 @@ def squlearn(columns: int, classes: int) -> Any:
 
 def scored(model: Any, known: np.ndarray, new: np.ndarray, case: Case) -> tuple[float, float]:
     started = time.process_time()
-    model.fit(known, case.training.y)
+    model.fit(known, case.training.data.y)
     return np.mean(np.ravel(model.predict(new)) == case.test.y), time.process_time() - started
 
 
 def compare(case: Case) -> list[tuple[float, float]]:
-    known, new = (case.training.fitter.encoder.transform(part.values) for part in (case.training, case.test))
+    known, new = (
+        case.training.data.fitter.encoder.transform(part.values) for part in (case.training.data, case.test)
+    )
     results = [scored(qarp.AutoCircuitClassifier(kb=case.knowledge), known, new, case)]
     columns = min(QUBITS, known.shape[1])
     for build, limits in ((vqc, (0, 1)), (squlearn, (-0.9, 0.9))):
         reduce = make_pipeline(StandardScaler(), PCA(columns), MinMaxScaler(limits, clip=True)).fit(known)
-        model = build(columns, len(case.training.classes))
+        model = build(columns, len(case.training.task.classes))
         results.append(scored(model, reduce.transform(known), reduce.transform(new), case))
     return results
 

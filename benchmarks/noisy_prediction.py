@@ -29,7 +29,7 @@ CIRCUITS = [("amplitude", "c2", 4, 2), ("angle", "hardware-efficient", 2, 4)]
 def through_plugin(classifier: qarp.CircuitClassifier, X: np.ndarray, device: object) -> np.ndarray:
     """All circuits as one batch, which is the plugin's fastest way."""
     model = classifier.fitted_.model
-    circuit, angles = model.circuit.elementary, model.circuit.angles(model.weights, classifier.features(X))
+    circuit, angles = model.template.elementary, model.template.angles(model.weights, classifier.features(X))
 
     def tape(slots: np.ndarray) -> qml.tape.QuantumScript:
         gates = []

@@ -12,11 +12,11 @@ from functools import partial
 import numpy as np
 from corpus import cases
 
+import qarp
 from qarp.backends.native import NativeBackend
-from qarp.models.variational.protocols import Protocol
-from qarp.search.recommend import recommend_for
+from qarp.models.fitting import Destination
 from qarp.search.request import Request
-from qarp.studies.sweep import sweep_dataset
+from qarp.search.search import Search
 
 TARGET, TABLES = 10, 20
 
@@ -24,10 +24,9 @@ TARGET, TABLES = 10, 20
 def main(folder: str) -> int:
     seconds = []
     for case in cases(folder, TABLES, most_rows=1500):
-        race = partial(
-            recommend_for, case.training, Request(kb=case.knowledge), NativeBackend(), baselines=False
-        )
-        sweep = partial(sweep_dataset, case.training, {}, None, Protocol(), NativeBackend(), 0)
+        data = case.training.data
+        race = Search(case.training, Request(kb=case.knowledge), Destination(NativeBackend())).recommend
+        sweep = partial(qarp.sweep, data.values, data.y)
         if not seconds:
             race()  # loads the kernels
         seconds.append([timeit.timeit(work, number=1) for work in (race, sweep)])

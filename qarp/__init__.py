@@ -19,13 +19,15 @@ _HOMES = {
     "MeasureSet": "qarp.hookspecs",
     "MetaLearner": "qarp.hookspecs",
     "QarpError": "qarp.support.errors",
+    "fit": "qarp.api.fit",
     "hookimpl": "qarp.hookspecs",
     "load": "qarp.estimators.classifier",
     "load_table": "qarp.data.table",
     "measure": "qarp.measures.profile",
     "noise": "qarp.studies.noise",
-    "recommend": "qarp.search.recommend",
+    "recommend": "qarp.api.recommend",
     "reproduce": "qarp.paper.reproduce",
+    "score": "qarp.api.score",
     "sweep": "qarp.studies.sweep",
 }
 __all__ = list(_HOMES)

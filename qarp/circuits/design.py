@@ -1,4 +1,4 @@
-"""A candidate: everything that is chosen before training."""
+"""The keywords that name a variational circuit, and how they are settled for a table."""
 
 from dataclasses import dataclass, replace
 from math import isfinite
@@ -15,11 +15,15 @@ from qarp.support.words import counted
 
 _DEFAULT_MOST_QUBITS = 4
 _DEFAULT_MOST_COLUMNS = 32
+_SCALING_WORDS = {None: "", "none": "unscaled", "standard": "standardised", "quantile": "quantile-scaled"}
 
 
 @dataclass(frozen=True)
 class Design:
-    """A circuit, the features that it is fed, and its training settings. None leaves a choice to qarp."""
+    """A circuit, the features that it is fed, and its training settings. None leaves a choice to qarp.
+
+    With `shrink_to`, the trained circuits are pruned until at most that many gates run for a row.
+    """
 
     embedding: str
     ansatz: str
@@ -32,6 +36,7 @@ class Design:
     steps: int | None = None
     learning_rate: float | None = None
     weight_decay: float | None = None
+    shrink_to: int | None = None
 
     def __post_init__(self) -> None:
         sizes = {
@@ -39,6 +44,7 @@ class Design:
             "qubits": limits.QUBITS,
             "columns": limits.COLUMNS,
             "steps": limits.STEPS,
+            "shrink_to": limits.GATES * limits.CLASSES,
         }
         for name, limit in sizes.items():
             if name == "layers" or getattr(self, name) is not None:
@@ -73,7 +79,15 @@ class Design:
     @property
     def label(self) -> str:
         width = f"{counted(self.qubits, 'qubit')}, " if self.qubits else ""
-        return f"{self.embedding} + {self.ansatz}, {width}{counted(self.layers, 'layer')}"
+        shrunk = "" if self.shrink_to is None else ", shrunk"
+        return f"{self.embedding} + {self.ansatz}, {width}{counted(self.layers, 'layer')}{shrunk}"
+
+    @property
+    def inputs(self) -> str:
+        """What the circuit is offered, and the penalty on its gains where that isn't the usual one."""
+        offered = counted(self.columns or 0, "component" if self.reduction == "pca" else "column")
+        penalty = "" if self.weight_decay is None else f", gain penalty {self.weight_decay:g}"
+        return f"{offered}, {_SCALING_WORDS[self.scaling]}{penalty}"
 
     @property
     def width(self) -> int:

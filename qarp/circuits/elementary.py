@@ -17,10 +17,8 @@ class GateCounts(NamedTuple):
     two_qubit_gates: int
     gates: int
 
-    @property
-    def cost(self) -> int:
-        """What "smallest" means. On today's devices a two-qubit gate has about ten times the error."""
-        return self.gates + 10 * self.two_qubit_gates
+    def times(self, circuits: int) -> "GateCounts":
+        return GateCounts(self.two_qubit_gates * circuits, self.gates * circuits)
 
 
 @dataclass(frozen=True)

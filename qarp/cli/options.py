@@ -53,7 +53,11 @@ def data(command: Command) -> Command:
     return click.argument("data")(target(drop(command)))
 
 
-def refuse_overwriting(output: Path | None, *inputs: str) -> None:
+def refuse_overwriting(output: Path | None, *inputs: str | None) -> None:
     """An output that is also an input would destroy it."""
-    if output and output.is_file() and any(Path(path).is_file() and output.samefile(path) for path in inputs):
+    if (
+        output
+        and output.is_file()
+        and any(path and Path(path).is_file() and output.samefile(path) for path in inputs)
+    ):
         raise click.UsageError(f"{output} is an input of this command; write to another file")

@@ -1,60 +1,59 @@
-"""A validated classification problem, as the layers above take it."""
+"""Validated rows with their targets, as the layers above take them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from qarp.data.copies import originals
 from qarp.data.features import FeatureFitter
 from qarp.data.labels import encode_labels
+from qarp.data.sampling import LEAST_OF_A_CLASS, stratified_sample
 from qarp.data.schema import Schema
-from qarp.data.splits import stratified_sample
-from qarp.support.progress import note
-from qarp.support.words import counted
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`values` follow `schema`, and `y` holds positions in `classes`."""
+    """`values` follow `schema`, `y` holds class numbers, and `weights` are above 0."""
 
     schema: Schema
     values: np.ndarray
-    classes: np.ndarray
     y: np.ndarray
+    weights: np.ndarray
 
     @classmethod
     def of(cls, X: Any, y: Any) -> "Dataset":
         schema, values = Schema.read(X)
-        return cls(schema, values, *encode_labels(y, len(values)))
+        return cls(schema, values, encode_labels(y, len(values))[1], np.ones(len(values)))
 
     def __len__(self) -> int:
         return len(self.y)
 
+    @property
+    def strata(self) -> np.ndarray:
+        """The kinds of row that every sample and fold should hold its share of."""
+        return self.y
+
     def take(self, rows: np.ndarray) -> "Dataset":
-        return Dataset(self.schema, self.values[rows], self.classes, self.y[rows])
+        return Dataset(self.schema, self.values[rows], self.y[rows], self.weights[rows])
 
     def sample(self, size: int, rng: np.random.Generator) -> "Dataset":
-        return self if len(self) <= size else self.take(stratified_sample(self.y, size, rng))
+        return self if len(self) <= size else self.standing_in(self.sample_rows(size, rng))
 
-    @property
-    def without_copies(self) -> "Dataset":
-        """For scoring, where a row's copy in the training folds would give its label away."""
-        return self if self._thinned is None else self._thinned
+    def sample_rows(self, size: int, rng: np.random.Generator) -> np.ndarray:
+        """About `size` rows, with enough of each rare class to learn it and to score it."""
+        least = min(LEAST_OF_A_CLASS, size // (4 * (self.strata.max() + 1)))
+        return stratified_sample(self.strata, size, rng, least)
 
-    @cached_property
-    def _thinned(self) -> "Dataset | None":
-        """None where there are no copies: caching `self` would keep the table in memory until a collection."""
-        kept = originals(self.values, self.y)
-        if len(kept) == len(self):
-            return None
-        note(
-            f"Scores leave out {counted(len(self) - len(kept), 'exact copy', 'exact copies')} of other rows."
-        )
-        return self.take(kept)
+    def standing_in(self, rows: np.ndarray) -> "Dataset":
+        """These rows in place of all. A class that has more than its share of them is weighted back down."""
+        strata = self.strata
+        due = np.bincount(strata) * len(rows) / len(self)
+        taken = np.bincount(strata[rows], minlength=len(due))
+        correction = np.where(taken > 1.25 * due, due / taken.clip(1), 1.0)
+        return replace(self.take(rows), weights=self.weights[rows] * correction[strata[rows]])
 
     @cached_property
     def fitter(self) -> FeatureFitter:
         """Fits features on these rows, and on no others."""
-        return FeatureFitter(self.values, self.schema, self.y)
+        return FeatureFitter(self.values, self.schema, self.y, self.weights)

@@ -9,8 +9,8 @@ import numpy as np
 
 from qarp.data.encoding import Encoder
 from qarp.data.reduction import principal_axes, rank_columns
+from qarp.data.sampling import stratified_sample
 from qarp.data.schema import Schema
-from qarp.data.splits import stratified_sample
 
 SCALINGS = ("none", "standard", "quantile")
 REDUCTIONS = ("select", "pca")

@@ -4,19 +4,26 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from qarp.backends.base import Backend
-from qarp.backends.config.profiles import get_backend
-from qarp.data.dataset import Dataset
+from qarp.backends.config.profiles import ShotsChoice, get_backend
+from qarp.data.terms import Terms
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import write_model
-from qarp.models.metrics import probabilities
-from qarp.models.variational.fitting import calibrate
+from qarp.models import running
+from qarp.models.calibration import calibrate
+from qarp.models.drawing import draw_model
+from qarp.models.fitting import Destination
+from qarp.models.model import Candidate
+from qarp.models.tasks.classification import Classification, class_scores
+from qarp.models.tasks.task import Prediction
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
+from qarp.validation.problem import Problem
+from qarp.validation.reading import labelled_rows
+from qarp.validation.scorer import scores_of
 
 if TYPE_CHECKING:
     import pennylane
@@ -24,21 +31,41 @@ if TYPE_CHECKING:
     import torch
 
 BackendChoice = str | Backend | None
+Shots = ShotsChoice | None
 
 
 class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
-    """Each method that runs circuits takes `backend`, which overrides the estimator's own for that call."""
+    """Each method that runs circuits takes `backend` and `shots`, which override the estimator's own for that call."""
 
     backend: BackendChoice
+    shots: Shots
+    warm_start: bool
     random_state: RandomState
 
-    def _dataset(self, X: Any, y: Any) -> Dataset:
+    def _problem(self, X: Any, y: Any, detect: bool, **given: Any) -> Problem:
         if y is not None and np.asarray(y).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        return Dataset.of(X, y)
+        terms = Terms.among(self.get_params(deep=False) | given)
+        return Problem.of(
+            X, y, terms, detect=detect, like=(warm.schema, warm.model.task) if (warm := self._warm) else None
+        ).announced()
+
+    @property
+    def _warm(self) -> Fitted | None:
+        """The model that `fit` goes on from."""
+        return getattr(self, "fitted_", None) if self.warm_start else None
+
+    def _train_on(self, fitted: Fitted, candidate: Candidate, problem: Problem) -> Self:
+        model = Destination.among(self.get_params(deep=False)).refit(
+            candidate, fitted.model, problem.data, problem.task
+        )
+        return self._adopt(
+            replace(Fitted.of(problem, candidate, model), target=fitted.target, layout=fitted.layout)
+        )
 
     def _adopt(self, fitted: Fitted) -> Self:
-        self.fitted_, self.circuit_, self.classes_ = fitted, fitted.summary, fitted.classes
+        assert isinstance(fitted.model.task, Classification)
+        self.fitted_, self.circuit_, self.classes_ = fitted, fitted.summary, fitted.model.task.classes
         self.n_features_in_ = len(fitted.schema.names)
         if fitted.schema.named:
             self.feature_names_in_ = np.array(fitted.schema.names, dtype=object)
@@ -54,47 +81,53 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
     def _values(self, X: Any) -> np.ndarray:
         return self._fitted.schema.values(X, type(self).__name__)
 
-    def _backend(self, override: BackendChoice) -> Backend:
-        return get_backend(self.backend if override is None else override, as_seed(self.random_state))
+    def _backend(self, backend: BackendChoice, shots: Shots) -> Backend:
+        """The estimator's own shots go with its own backend."""
+        if backend is None:
+            backend, shots = self.backend, self.shots if shots is None else shots
+        return get_backend(backend, as_seed(self.random_state), shots)
+
+    def _prediction(self, X: Any, backend: BackendChoice, shots: Shots) -> Prediction:
+        return running.predict(self._fitted.model, self._values(X), self._backend(backend, shots))
 
     def features(self, X: Any) -> np.ndarray:
         """The rows as the circuit is fed them, which is what the exports take. Shape (rows, columns)."""
         return self._fitted.model.features.transform(self._values(X))
 
-    def expectations(self, X: Any, backend: BackendChoice = None, *, return_errors: bool = False) -> Any:
+    def expectations(
+        self, X: Any, backend: BackendChoice = None, *, shots: Shots = None, return_errors: bool = False
+    ) -> Any:
         """Raw <Z> before scale and bias, shape (rows, circuits); with `return_errors`, its standard error too."""
-        estimates = self._fitted.expectations(self._values(X), self._backend(backend))
+        estimates = running.readouts(self._fitted.model, self._values(X), self._backend(backend, shots))
         return estimates if return_errors else estimates.values
 
-    def decision_function(self, X: Any, backend: BackendChoice = None) -> np.ndarray:
+    def decision_function(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
         """Scores of shape (rows, classes), or (rows,) in favour of the second of two classes."""
-        scores = self._fitted.scores(self._values(X), self._backend(backend))
+        scores = class_scores(
+            running.outputs(self._fitted.model, self._values(X), self._backend(backend, shots))
+        )
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def predict_proba(self, X: Any, backend: BackendChoice = None) -> np.ndarray:
-        """The softmax of the scores, shape (rows, classes)."""
-        return probabilities(self._fitted.scores(self._values(X), self._backend(backend)))
+    def predict_proba(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
+        """Shape (rows, classes). They follow the real class shares, so `predict` needn't be their argmax."""
+        return self._prediction(X, backend, shots).probabilities
 
-    def predict(self, X: Any, backend: BackendChoice = None) -> np.ndarray:
+    def predict(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
         """The original labels, shape (rows,)."""
-        return self._fitted.labels(self._fitted.scores(self._values(X), self._backend(backend)))
+        return self._fitted.model.task.decode(self._prediction(X, backend, shots).answers)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, backend: BackendChoice = None) -> float:
-        """Accuracy."""
-        from sklearn.metrics import accuracy_score
+    def score(
+        self, X: Any, y: Any, sample_weight: Any = None, backend: BackendChoice = None, *, shots: Shots = None
+    ) -> float:
+        """Accuracy. `qarp.score` gives every metric."""
+        model = self._fitted.model
+        data = labelled_rows(X, y, self._fitted.schema, model.task, sample_weight, type(self).__name__)
+        return scores_of(model, data, self._backend(backend, shots))["accuracy"]
 
-        predicted = self.predict(X, backend)
-        if predicted.dtype.kind in "OS":  # labels that scikit-learn can't always compare
-            y, predicted = (
-                pd.Index(self.classes_).get_indexer(list(each))
-                for each in (column_or_1d(np.asarray(y, dtype=object)), predicted)
-            )
-        return accuracy_score(y, predicted, sample_weight=sample_weight)
-
-    def calibrate(self, X: Any, backend: BackendChoice = None) -> Self:
+    def calibrate(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> Self:
         """Refit the scales and biases for a noisy backend, on up to 32 rows of `X`. It needs no labels."""
         fitted, seed = self._fitted, as_seed(self.random_state)
-        model = calibrate(fitted.model, self._values(X), self._backend(backend), seed)
+        model = calibrate(fitted.model, self._values(X), self._backend(backend, shots), seed)
         return self._adopt(replace(fitted, model=model))
 
     def save(self, path: PathLike) -> None:
@@ -102,10 +135,9 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
         write_model(path, self._fitted)
 
     def draw(self) -> str:
-        """One of the circuits, as text."""
-        from qarp.circuits.drawing import draw
-
-        return draw(self._fitted.model.circuit)
+        """The trained circuits, as text."""
+        model = self._fitted.model
+        return draw_model(model, model.features.names(self._fitted.schema))
 
     def to_pennylane(self, device: Any = "default.qubit") -> "list[pennylane.QNode]":
         """A QNode a circuit, which takes rows of `features(X)` and returns their expectations."""

@@ -1,15 +1,16 @@
 """A classifier with a circuit of your choosing."""
 
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from typing import Any, Self
 
-from qarp.backends.config.profiles import get_backend
-from qarp.estimators.base import BackendChoice, BaseCircuitClassifier
-from qarp.estimators.fitted import fit_design
+from qarp.estimators.base import BackendChoice, BaseCircuitClassifier, Shots
+from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import read_model
-from qarp.models.variational.protocols import Protocol
+from qarp.models.fitting import Destination
+from qarp.models.variational.candidate import VariationalCandidate
 from qarp.support.documents import PathLike
-from qarp.support.seeds import RandomState, as_seed
+from qarp.support.seeds import RandomState
 
 
 class CircuitClassifier(BaseCircuitClassifier):
@@ -30,16 +31,27 @@ class CircuitClassifier(BaseCircuitClassifier):
         The wires whose product of Z is measured.
     steps, learning_rate, weight_decay : optional
         Override the protocol's training settings.
+    shrink_to : int, optional
+        Prune the trained circuits until at most this many gates run for a row.
     protocol : {"default", "paper"}
         "paper" is the paper's training, on amplitudes of the raw features.
-    metric : {"accuracy", "balanced_accuracy"}
-        With "balanced_accuracy", each class counts equally in training.
+    metric : str
+        As in `qarp.recommend`. It decides how classes are weighed in training, and the decision threshold.
+    class_weight : "balanced" or a mapping, optional
+    keep, categorical : column names
+        Overrule how these columns are understood.
     backend : str or Backend, optional
         A profile from backends.yaml. By default QARP_BACKEND, or else the configured default, "native".
+    shots : int or "auto", optional
+        Overrules the profile.
+    noise_aware : bool
+        Train under the backend's noise where it is known. False trains without it, and then calibrates.
     on_device : {"calibrate", "finetune", "train"}
         On a backend with shots or noise: train natively and then calibrate there, also take a few steps
         there, or take every step there.
     gradient : {"auto", "shift", "spsa"}
+    warm_start : bool
+        Let `fit` go on from the fitted model's weights, with its circuits and features as they are.
     random_state : int, RandomState or None
 
     Attributes
@@ -70,11 +82,18 @@ class CircuitClassifier(BaseCircuitClassifier):
         steps: int | None = None,
         learning_rate: float | None = None,
         weight_decay: float | None = None,
+        shrink_to: int | None = None,
         protocol: str = "default",
         metric: str = "accuracy",
         backend: BackendChoice = None,
         on_device: str = "calibrate",
         gradient: str = "auto",
+        class_weight: Any = None,
+        keep: Sequence[str] = (),
+        categorical: Sequence[str] = (),
+        shots: Shots = None,
+        noise_aware: bool = True,
+        warm_start: bool = False,
         random_state: RandomState = 0,
     ) -> None:
         self.embedding = embedding
@@ -88,25 +107,47 @@ class CircuitClassifier(BaseCircuitClassifier):
         self.steps = steps
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
+        self.shrink_to = shrink_to
         self.protocol = protocol
         self.metric = metric
         self.backend = backend
         self.on_device = on_device
         self.gradient = gradient
+        self.class_weight = class_weight
+        self.keep = keep
+        self.categorical = categorical
+        self.shots = shots
+        self.noise_aware = noise_aware
+        self.warm_start = warm_start
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on `X`, an array or DataFrame of shape (rows, columns), and labels `y` of any type."""
-        data, seed = self._dataset(X, y), as_seed(self.random_state)
-        protocol = Protocol(self.protocol, self.metric)
-        design, backend = protocol.design(self.get_params()), get_backend(self.backend, seed)
-        return self._adopt(fit_design(data, design, protocol, backend, seed, self.on_device, self.gradient))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+        """Train on `X`, an array or frame of shape (rows, columns), and labels `y` of any type.
+
+        Nothing is scored here, so `groups` and `time` only keep the columns that they name from being features.
+        """
+        problem = self._problem(X, y, detect=False, sample_weight=sample_weight, groups=groups, time=time)
+        options = self.get_params(deep=False)
+        if warm := self._warm:
+            settings = {name: options[name] for name in ("steps", "learning_rate", "weight_decay")}
+            return self._train_on(
+                warm, VariationalCandidate(replace(warm.summary.design, **settings), self.protocol), problem
+            )
+        candidate = VariationalCandidate.named(options, problem.data)
+        model = Destination.among(options).fit(candidate, problem.data, problem.task)
+        return self._adopt(Fitted.of(problem, candidate, model))
+
+
+def classifier_of(fitted: Fitted, options: Mapping[str, Any]) -> CircuitClassifier:
+    """A fitted classifier, whose clone trains the same circuit."""
+    assert isinstance(fitted.candidate, VariationalCandidate)
+    named: dict[str, Any] = asdict(fitted.candidate.design) | {
+        "protocol": fitted.candidate.protocol,
+        "metric": fitted.summary.metric,
+    }
+    return CircuitClassifier(**(named | dict(options)))._adopt(fitted)
 
 
 def load(path: PathLike) -> CircuitClassifier:
     """Read a model file. Nothing in it is executed."""
-    fitted = read_model(path)
-    settings = asdict(fitted.model.design)
-    return CircuitClassifier(**settings, protocol=fitted.protocol, metric=fitted.summary.metric)._adopt(
-        fitted
-    )
+    return classifier_of(read_model(path), {})

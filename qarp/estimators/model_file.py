@@ -1,38 +1,72 @@
 """Model files. docs/formats.md describes them."""
 
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
 
 from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
 from qarp.circuits.storage import program_from_data, program_to_data
-from qarp.circuits.summary import CircuitSummary
 from qarp.data.storage import features_from_data, features_to_data, schema_from_data, schema_to_data
 from qarp.estimators.fitted import Fitted
-from qarp.models.variational.model import Model
-from qarp.models.variational.trainer import Head
+from qarp.models.model import Head
+from qarp.models.summary import CircuitSummary, Size
+from qarp.models.tasks.storage import task_from_data, task_to_data
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.models.variational.model import VariationalModel
 from qarp.support import limits
 from qarp.support.documents import PathLike, expect, reading_document, write_document
 from qarp.support.errors import InputError
 
-VERSION = 1
+VERSION = 2
+
+
+class _StoredHead(BaseModel):
+    scale: list[FiniteFloat]
+    bias: list[FiniteFloat]
+    output: list[NonNegativeInt]
+
+    def head(self, readouts: int, outputs: int) -> Head:
+        expect(len(self.scale) == len(self.output) == readouts > 0, "number of circuits")
+        expect(len(self.bias) == outputs > max(self.output), "scales")
+        return Head(np.array(self.scale), np.array(self.bias), np.array(self.output))
+
+
+class _Stored(BaseModel):
+    circuit: dict[str, Any]
+    protocol: str
+    task: dict[str, Any]
+    program: dict[str, Any] | None
+    fingerprint: str
+    weights: list[list[FiniteFloat]]
+    kept: list[list[StrictBool]] | None
+    head: _StoredHead
+    to_probabilities: list[FiniteFloat]
+    calibrations: dict[str, _StoredHead]
+    losses: list[FiniteFloat]
+    target: str | None
+    layout: tuple[str, ...] | None
 
 
 def write_model(path: PathLike, fitted: Fitted) -> None:
-    model = fitted.model
+    model, candidate = fitted.model, fitted.candidate
+    assert isinstance(model, VariationalModel) and isinstance(candidate, VariationalCandidate)
     content = {
         "circuit": fitted.summary.to_dict(),
-        "protocol": fitted.protocol,
-        "program": program_to_data(model.circuit) if isinstance(model.circuit, Program) else None,
-        "fingerprint": model.circuit.fingerprint,
+        "protocol": candidate.protocol,
+        "task": task_to_data(model.task),
+        "program": program_to_data(model.template) if isinstance(model.template, Program) else None,
+        "fingerprint": model.template.fingerprint,
         "weights": model.weights,
-        "head": model.head,
-        "calibrations": model.calibrations,
+        "kept": model.kept,
+        "head": model.head._asdict(),
+        "to_probabilities": model.to_probabilities,
+        "calibrations": {name: head._asdict() for name, head in model.calibrations.items()},
         "losses": model.losses.round(4),
         "schema": schema_to_data(fitted.schema),
         "features": features_to_data(model.features),
-        "classes": _labels_to_data(fitted.classes),
         "target": fitted.target,
         "layout": fitted.layout,
     }
@@ -41,33 +75,50 @@ def write_model(path: PathLike, fitted: Fitted) -> None:
 
 def read_model(path: PathLike) -> Fitted:
     with reading_document(path, "model", VERSION, limits.MODEL_BYTES) as content:
-        summary, classes = CircuitSummary(**content["circuit"]), _labels_from_data(content["classes"])
-        schema = schema_from_data(content["schema"])
-        circuit = _circuit(content, summary.design)
-        circuits = len(content["weights"])
-        expect(len(classes) > 1 and len(classes) == max(circuits, 2), "number of circuits")
-        model = Model(
-            summary.design,
-            features_from_data(content["features"], schema, circuit.columns),
-            circuit,
-            _numbers(content["weights"], "weights", circuits, circuit.weights),
-            Head(*_numbers(content["head"], "scales", 2, circuits)),
-            _numbers(content["losses"], "losses", None),
-            {
-                name: Head(*_numbers(head, "scales", 2, circuits))
-                for name, head in content["calibrations"].items()
-            },
+        stored = _Stored.model_validate(content if "task" in content else _from_version_1(content))
+        candidate = VariationalCandidate(_among(Design, stored.circuit), stored.protocol)
+        schema, task = schema_from_data(content["schema"]), task_from_data(stored.task)
+        template = _template(stored, candidate.design)
+        weights, outputs = np.array(stored.weights), candidate.outputs(task)
+        kept = None if stored.kept is None else np.array(stored.kept, bool)
+        expect(weights.shape[1:] == (template.weights,), "weights")
+        expect(
+            kept is None or (kept.shape == weights.shape and stored.program and not weights[~kept].any()),
+            "pruning",
         )
-        layout = tuple(content["layout"]) if content["layout"] else None
-        return Fitted(model, schema, classes, summary, content["protocol"], content["target"], layout)
+        expect(len(stored.to_probabilities) == outputs, "probabilities")
+        model = VariationalModel(
+            task=task,
+            features=features_from_data(content["features"], schema, template.columns),
+            template=template,
+            weights=weights,
+            kept=kept,
+            head=stored.head.head(len(weights), outputs),
+            to_probabilities=np.array(stored.to_probabilities),
+            calibrations={
+                name: each.head(len(weights), outputs) for name, each in stored.calibrations.items()
+            },
+            losses=np.array(stored.losses),
+        )
+        # Format 1 has only some of the sizes.
+        size = _among(Size, asdict(Size.of(model)) | stored.circuit)
+        summary = _among(
+            CircuitSummary,
+            stored.circuit | {"design": candidate.design, "size": size, "family": model.family},
+        )
+        return Fitted(candidate, model, schema, summary, stored.target, stored.layout)
 
 
-def _circuit(content: dict[str, Any], design: Design) -> Circuit:
+def _among(kind: Any, values: dict[str, Any]) -> Any:
+    return kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})
+
+
+def _template(stored: _Stored, design: Design) -> Circuit:
     """A traced circuit is stored whole, so it outlives its plugin. Any other must still be the same code."""
-    if content["program"] is not None:
-        return program_from_data(content["program"])
+    if stored.program is not None:
+        return program_from_data(stored.program)
     circuit = design.circuit()
-    if circuit.fingerprint != content["fingerprint"]:
+    if circuit.fingerprint != stored.fingerprint:
         raise InputError(
             f"the circuit {design.embedding} + {design.ansatz} has changed since this model was trained; "
             "restore its plugin, or train again"
@@ -75,28 +126,22 @@ def _circuit(content: dict[str, Any], design: Design) -> Circuit:
     return circuit
 
 
-def _numbers(data: Any, what: str, *shape: int | None) -> np.ndarray:
-    array = np.array(data, dtype=float)
-    fits = array.ndim == len(shape) and all(
-        want in (None, got) for want, got in zip(shape, array.shape, strict=True)
-    )
-    expect(fits and np.isfinite(array).all(), what)
-    return array
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Every model was a classifier with one whole circuit an output, and its probabilities were its scores'."""
+    circuit, outputs = content["circuit"], len(content["weights"])
 
+    def head(pair: list[Any]) -> dict[str, Any]:
+        return dict(zip(("scale", "bias"), pair, strict=True)) | {"output": list(range(outputs))}
 
-def _labels_to_data(classes: np.ndarray) -> dict[str, Any]:
-    kind = classes.dtype.kind
-    values = classes.astype(str if kind in "MS" else np.int64).tolist() if kind in "MmS" else classes.tolist()
-    if not all(isinstance(value, str | int | float | np.number | np.bool_) for value in values):
-        raise InputError(
-            f"a model file holds labels that are text or numbers, not {type(values[0]).__name__}"
-        )
-    return {"dtype": kind if kind in "US" else str(classes.dtype), "values": values}
-
-
-def _labels_from_data(data: dict[str, Any]) -> np.ndarray:
-    dtype = np.dtype(data["dtype"])
-    expect(dtype.kind in "biufUSOMm" and dtype.itemsize <= 16, "labels")
-    classes = np.array(data["values"], dtype=dtype)
-    expect(classes.ndim == 1, "labels")
-    return classes
+    routed = {
+        f"{name}_per_row": circuit[name] and circuit[name] * outputs
+        for name in ("routed_gates", "routed_two_qubit_gates")
+    }
+    return content | {
+        "circuit": circuit | routed,
+        "task": {"name": "classification", "metric": circuit["metric"], "classes": content["classes"]},
+        "kept": None,
+        "head": head(content["head"]),
+        "to_probabilities": [0.0] * outputs,
+        "calibrations": {name: head(pair) for name, pair in content["calibrations"].items()},
+    }

@@ -9,11 +9,12 @@ from filelock import FileLock, Timeout
 
 from qarp import registry
 from qarp.circuits.design import Design
+from qarp.data.terms import Terms
 from qarp.knowledge import space
 from qarp.knowledge.corpus import Entry, list_tables
 from qarp.knowledge.generated import generated_entries
-from qarp.knowledge.store import Candidate, KnowledgeBase, Record
-from qarp.knowledge.study import Study, digest_of, split_for_study
+from qarp.knowledge.store import KnowledgeBase, Listing, Record
+from qarp.knowledge.study import Holdout, Study, digest_of
 from qarp.support.documents import PathLike
 from qarp.support.errors import BackendError, InputError, require
 from qarp.support.progress import Advance, note, track
@@ -39,6 +40,7 @@ def build_knowledge(
     base: PathLike | None = None,
     target: str | None = None,
     drop: Sequence[str] = (),
+    terms: Terms | None = None,
     measures: Sequence[str] = (),
     designs: Sequence[Design] | None = None,
     generated: bool = False,
@@ -46,10 +48,8 @@ def build_knowledge(
     seed: int = 0,
 ) -> Build:
     """Score every candidate on every table in `folder`, apart from what `output` or `base` already holds."""
-    entries = list_tables(folder, target, tuple(drop)) + (generated_entries() if generated else [])
-    candidates = [
-        Candidate(design, space.plugin_fingerprint(design)) for design in designs or space.designs()
-    ]
+    entries = list_tables(folder, target, tuple(drop), terms) + (generated_entries() if generated else [])
+    candidates = [Listing.of(design) for design in designs or space.designs()]
     sets = registry.measure_sets
     from_plugins = [name for name in sets.names() if sets.origin(name) != registry.BUILT_IN]
     wanted = [sets[name].name for name in dict.fromkeys([*BUILT_IN_MEASURES, *from_plugins, *measures])]
@@ -83,7 +83,7 @@ def build_knowledge(
 def _studies(
     entries: list[Entry],
     records: dict[str, Record],
-    candidates: list[Candidate],
+    candidates: list[Listing],
     measures: list[str],
     seed: int,
     build: Build,
@@ -98,11 +98,22 @@ def _studies(
             note(f"Skipped {entry.name}: {error}")
             advance(1)
             continue
-        digest, record = digest_of(whole), records.get(entry.name)
-        if record is None or record.digest != digest:
+        digest, record, scheme = digest_of(whole.data), records.get(entry.name), whole.splitter.scheme
+        if record is None or (record.digest, record.tested_on) != (digest, scheme):
             if record is not None:
-                note(f"{entry.name} differs from the stored dataset of that name, and replaces it.")
-            record = Record(entry.name, entry.family, digest, seed, len(whole), 1, len(whole.classes))
+                note(
+                    f"{entry.name} differs from the stored dataset of that name, or is split anew, and replaces it."
+                )
+            record = Record(
+                entry.name,
+                entry.family,
+                digest,
+                seed,
+                len(whole.data),
+                1,
+                whole.data.strata.max().item() + 1,
+                tested_on=scheme,
+            )
         record.family = entry.family
         # Scores of a circuit that has since been edited are dropped. Those of an absent plugin are kept.
         valid = {
@@ -112,8 +123,11 @@ def _studies(
         unmeasured = [name for name in measures if name not in record.measures]
         if missing or unmeasured:
             build.new_scores += len(missing)
-            data, split = split_for_study(whole, entry.name, record.seed)
-            yield Study(data, split, replace(record, scores=valid), missing, unmeasured)
+            for remark in whole.notes:
+                note(f"{entry.name}: {remark}")
+            yield Study(
+                Holdout.of(whole, entry.name, record.seed), replace(record, scores=valid), missing, unmeasured
+            )
         else:
             build.reused.append(entry.name)
             advance(1)

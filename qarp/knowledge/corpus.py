@@ -1,21 +1,21 @@
-"""A folder of tables, with an optional index.csv that gives each one's family, target and columns to drop."""
+"""A folder of tables, with an optional index.csv that gives each one's family and how it is read."""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from qarp.data.columns import Text
-from qarp.data.dataset import Dataset
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
-from qarp.data.table import load_table
+from qarp.data.terms import FILE_ORDER, Terms
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
+from qarp.validation.problem import Problem
 
 _INDEX = "index.csv"
-_INDEX_COLUMNS = ("name", "file", "family", "target", "drop")
+_INDEX_COLUMNS = ("name", "file", "family", "target", "drop", "groups", "time", "group_column", "time_column")
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _TABLES = (".csv", ".tsv", ".data", ".dat", ".arff", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 
@@ -24,15 +24,26 @@ _TABLES = (".csv", ".tsv", ".data", ".dat", ".arff", ".xlsx", ".xls", ".ods", ".
 class Entry:
     name: str
     family: str
-    load: Callable[[], Dataset]
+    load: Callable[[], Problem]
 
 
-def _load(path: Path, target: str | None, drop: tuple[str, ...]) -> Dataset:
-    table = load_table(path, target, drop)
-    return Dataset.of(table.X, table.y)
+def _load(
+    path: Path, facts: dict[str, str], target: str | None, drop: tuple[str, ...], terms: Terms
+) -> Problem:
+    """What the index says of a table overrules the options."""
+    time = facts.get("time") or facts.get("time_column") or terms.time
+    terms = replace(
+        terms,
+        groups=facts.get("groups") or facts.get("group_column") or terms.groups,
+        time=FILE_ORDER if time == "row order" else time,
+    )
+    dropped = (facts["drop"],) if facts.get("drop") else drop
+    return Problem.of(terms.read(path, facts.get("target") or target, dropped), terms=terms)
 
 
-def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ...] = ()) -> list[Entry]:
+def list_tables(
+    folder: PathLike, target: str | None = None, drop: tuple[str, ...] = (), terms: Terms | None = None
+) -> list[Entry]:
     """The tables in `folder` and below it. One that no index lists is a family of its own."""
     root = Path(folder)
     if not root.is_dir():
@@ -46,8 +57,7 @@ def list_tables(folder: PathLike, target: str | None = None, drop: tuple[str, ..
             index = indexes.get(path.parent, {})
             facts = index.get(plain.stem) or index.get(path.name, {})
             name = plain.relative_to(root).with_suffix("").as_posix()
-            dropped = (facts["drop"],) if facts.get("drop") else drop
-            load = partial(_load, path, facts.get("target") or target, dropped)
+            load = partial(_load, path, facts, target, drop, terms or Terms())
             entries.append(Entry(name, facts.get("family") or name, load))
     if not entries:
         raise InputError(f"{folder} holds no tables ({', '.join(_TABLES)})")

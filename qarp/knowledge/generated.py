@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from qarp.data.dataset import Dataset
 from qarp.knowledge.corpus import Entry
+from qarp.validation.problem import Problem
 
 _PREFIX = "generated/"
 
@@ -45,17 +45,19 @@ _NOISE_SHARES = ((0.5, 0.5), (0.5, 0.3, 0.1, 0.1))
 
 def _draw(
     shape: Callable[..., np.ndarray], rows: int, informative: int, spare: int, classes: int, seed: int
-) -> Dataset:
+) -> Problem:
     rng = np.random.default_rng(seed)
     X = rng.uniform(-1.7, 1.7, (rows, informative))
     value = shape(X, rng)
     y = np.searchsorted(np.quantile(value, np.arange(1, classes) / classes), value)
-    return Dataset.of(np.hstack([X + 0.08 * rng.normal(size=X.shape), rng.normal(size=(rows, spare))]), y)
+    return Problem.of(
+        np.hstack([X + 0.08 * rng.normal(size=X.shape), rng.normal(size=(rows, spare))]), y, detect=False
+    )
 
 
-def _noise(rows: int, columns: int, shares: tuple[float, ...], seed: int) -> Dataset:
+def _noise(rows: int, columns: int, shares: tuple[float, ...], seed: int) -> Problem:
     rng = np.random.default_rng(seed)
-    return Dataset.of(rng.normal(size=(rows, columns)), rng.choice(len(shares), rows, p=shares))
+    return Problem.of(rng.normal(size=(rows, columns)), rng.choice(len(shares), rows, p=shares), detect=False)
 
 
 def generated_entries() -> list[Entry]:

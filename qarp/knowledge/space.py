@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from typing import Any
 
 from qarp import registry
 from qarp.circuits.design import Design
 from qarp.circuits.program import Program
+from qarp.knowledge.fingerprints import reference
+from qarp.support import limits
 from qarp.support.errors import InputError
 
 PAPER_ANSATZE = ("c1", "c2", "c3", "zzfm", "circular", "full")
 PAPER_LAYERS = (1, 2, 3, 4, 8, 16)
+# From this many qubits, each one more costs too much time to try unasked.
+_WIDE = 5
 
 # For re-uploading: an ansatz and its qubits, and the depths to try at each number of columns.
 _REUPLOADING: dict[tuple[str, int], dict[int, tuple[int, ...]]] = {
@@ -62,14 +67,18 @@ def built_in_designs() -> tuple[Design, ...]:
     return (*reuploading, *others)
 
 
-def designs(stored: Sequence[Design] = ()) -> list[Design]:
-    """A few sizes of each plugin's ansatz and embedding, after the built-in candidates.
+def designs() -> list[Design]:
+    """The built-in candidates, then a few sizes of each plugin's ansatz and embedding."""
+    return list(dict.fromkeys([*built_in_designs(), *_plugin_designs()]))
 
-    Where a knowledge base has `stored` built-in candidates, they take the place of the usual ones.
-    """
-    ansatze, embeddings = _names(registry.ansatze, built_in=True), _names(registry.embeddings, built_in=True)
-    usable = [design for design in stored if design.ansatz in ansatze and design.embedding in embeddings]
-    return list(dict.fromkeys([*(usable or built_in_designs()), *_plugin_designs()]))
+
+def sizes_of(embeddings: Sequence[str], ansatze: Sequence[str], least_qubits: int) -> Iterator[Design]:
+    """A few sizes of circuits that a user asks for and a knowledge base hardly knows. Empty lists leave it to qarp."""
+    for embedding, ansatz in product(embeddings or ["reupload"], ansatze or ["tree", "strongly-entangling"]):
+        least = max(least_qubits, registry.ansatze[ansatz].min_qubits)
+        for spare, layers in ((0, 1), (0, 3), (1, 3), (2, 2)):
+            if least + spare <= limits.QUBITS and (spare == 0 or least < _WIDE):
+                yield Design(embedding, ansatz, layers, least + spare)
 
 
 def _names(catalogue: registry.Catalogue, built_in: bool) -> list[str]:
@@ -120,17 +129,6 @@ def _unless_broken(name: str, *sizes: Design) -> Iterator[Design]:
         slow = slow or not traced
     if len(problems) == len(sizes):
         registry.plugins().report(f"skipped the plugin circuit {name!r}: {problems[0]}")
-
-
-def reference(design: Design) -> Design:
-    """`design` for a table that has columns to spare."""
-    return design.fitted_to(design.columns or 32)
-
-
-def plugin_fingerprint(design: Design) -> str | None:
-    """Tells whether scores that were stored for a plugin's circuit still hold. None for a built-in one."""
-    origins = registry.embeddings.origin(design.embedding), registry.ansatze.origin(design.ansatz)
-    return None if set(origins) == {registry.BUILT_IN} else reference(design).circuit().fingerprint
 
 
 def fit_designs(candidates: list[Design], available: int) -> dict[Design, Design]:

@@ -12,22 +12,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarp.circuits.design import Design
+from qarp.knowledge.fingerprints import fingerprint_in_format_1, fingerprint_of
 from qarp.support import limits
 from qarp.support.documents import PathLike, expect, reading_document, write_document
 
-VERSION = 1
+VERSION = 2
 SHIPPED = Path(__file__).with_name("shipped.json")
 
 
-class Candidate(NamedTuple):
-    """`fingerprint` identifies a plugin's gates, so that scores of an edited circuit aren't used."""
+class Listing(NamedTuple):
+    """A candidate as it is stored. `fingerprint` identifies its gates, so that an edit can't meet stale scores."""
 
     design: Design
-    fingerprint: str | None = None
+    fingerprint: str
+
+    @classmethod
+    def of(cls, design: Design) -> "Listing":
+        """As the circuit is today."""
+        return cls(design, fingerprint_of(design))
 
 
 class Score(NamedTuple):
-    """Cross-validation on 70% of the rows, accuracy on the other 30%, and the circuit's size there."""
+    """Cross-validation on 70% of the rows, accuracy on the other 30%, and the size there of one circuit."""
 
     accuracy: float
     brier: float
@@ -38,7 +44,10 @@ class Score(NamedTuple):
 
 @dataclass
 class Record:
-    """One dataset. Sizes and measures are of its training 70%, and `baselines` are test accuracies."""
+    """One dataset. Sizes and measures are of its training 70%, and `baselines` are test accuracies.
+
+    `tested_on` says how the other 30% differ from those rows.
+    """
 
     name: str
     family: str
@@ -49,7 +58,8 @@ class Record:
     classes: int
     measures: dict[str, dict[str, float]] = field(default_factory=dict)
     baselines: dict[str, float] = field(default_factory=dict)
-    scores: dict[Candidate, Score] = field(default_factory=dict)
+    scores: dict[Listing, Score] = field(default_factory=dict)
+    tested_on: str = "random rows"
 
 
 @dataclass(eq=False)
@@ -57,7 +67,7 @@ class KnowledgeBase:
     records: list[Record] = field(default_factory=list)
 
     @property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[Listing]:
         return list(reduce(ior, (record.scores for record in self.records), {}))
 
     @property
@@ -67,7 +77,7 @@ class KnowledgeBase:
     def without(self, families: Collection[str]) -> "KnowledgeBase":
         return KnowledgeBase([record for record in self.records if record.family not in families])
 
-    def table(self, candidates: list[Candidate]) -> Score:
+    def table(self, candidates: list[Listing]) -> Score:
         """Each field of the scores as a (datasets, candidates) array, with NaN where there is none."""
         # Merging dicts reuses their keys' hashes, where a look-up would hash each candidate again.
         blank = dict.fromkeys(candidates, Score._make([np.nan] * len(Score._fields)))
@@ -97,11 +107,12 @@ class KnowledgeBase:
             return cls([_record(stored, candidates) for stored in content["datasets"]])
 
 
-def _candidate(fingerprint: str | None, **design: Any) -> Candidate:
-    return Candidate(Design(**design), fingerprint)
+def _candidate(fingerprint: str | None, **stored: Any) -> Listing:
+    design = Design(**stored)
+    return Listing(design, fingerprint or fingerprint_in_format_1(design))
 
 
-def _record(stored: dict[str, Any], candidates: list[Candidate]) -> Record:
+def _record(stored: dict[str, Any], candidates: list[Listing]) -> Record:
     scores = {
         candidate: Score(*score)
         for candidate, score in zip(candidates, stored["scores"], strict=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
 from qarp.support.seeds import RandomState, as_seed
 from qarp.support.showing import Showable
-
-if TYPE_CHECKING:
-    from qarp.report.page import Page
 
 # The distances cost rows x rows x columns, which would otherwise outweigh the search that they only steer.
 _QUICK_CELLS, _LEAST_QUICK_ROWS = 1_500_000, 1000
@@ -36,11 +33,6 @@ class Profile(dict[str, float], Showable):
         self.rows = rows
         self.rows_used = rows_used
         self.origins = origins
-
-    def _page(self) -> "Page":
-        from qarp.report.profile import page
-
-        return page(self)
 
 
 def measure(

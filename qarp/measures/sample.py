@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qarp.data.splits import stratified_sample
+from qarp.data.sampling import stratified_sample
 
 _CELLS_AT_ONCE = 1 << 16
 

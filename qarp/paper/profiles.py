@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from qarp.circuits.amplitudes import normalise
-from qarp.data.splits import holdout
+from qarp.data.sampling import stratified_sample
 from qarp.measures.profile import profile
 from qarp.support.progress import track
 
@@ -39,7 +39,11 @@ def averaged_profile(features: np.ndarray, y: np.ndarray, measures: str, seed: i
 def _training_rows(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Unstratified as in the paper, unless that would lose a class."""
     train = rng.permutation(len(y))[: round(len(y) * (1 - _TEST_SHARE))]
-    return train if len(np.unique(y[train])) > y.max() else holdout(y, _TEST_SHARE, rng)[0]
+    return (
+        train
+        if len(np.unique(y[train])) > y.max()
+        else stratified_sample(y, min(round(len(y) * (1 - _TEST_SHARE)), len(y) - 1), rng)
+    )
 
 
 def measure_datasets(datasets: Mapping[str, "PaperDataset"], measures: str, seed: int) -> Profiles:

@@ -9,14 +9,13 @@ import jinja2
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from qarp.report import text
 from qarp.report.canvas import Chart, as_figure, as_svg
 from qarp.report.provenance import versions
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.files import write_atomically
 from qarp.support.text import shortened, visible
-from qarp.support.words import counted, with_error
+from qarp.support.words import counted, in_words, with_error
 
 if TYPE_CHECKING:
     from qarp.data.table import Table
@@ -70,7 +69,7 @@ def _templates() -> jinja2.Environment:
         "name": lambda name: Markup("<bdi>{}</bdi>").format(shortened(name)),
         "percent": lambda share: "-" if share is None else f"{share:.0%}",
         "with_error": with_error,
-        "in_words": text.in_words,
+        "in_words": in_words,
         "counted": counted,
     }
     return environment

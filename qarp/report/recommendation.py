@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 
 from qarp.circuits.drawing import columns_of
+from qarp.models.drawing import captioned, undrawn
 from qarp.report.canvas import WIDTH
 from qarp.report.charts import accuracy, training
 from qarp.report.charts.complexity import complexity, standings
 from qarp.report.diagram import diagram
 from qarp.report.page import Page
 from qarp.search.result import Recommendation
-from qarp.validation.baselines import MAJORITY
 
 _MOST_MISTAKES = 5
 
@@ -24,9 +24,10 @@ def page(result: Recommendation) -> Page:
         "comparison": accuracy.comparison(result),
         "learning": training.learning_curve(result.losses),
         "confusion": confusion,
+        "reliability": training.reliability(result.held_out),
         "on_device": accuracy.on_device(result),
     }
-    rivals = [name for name in result.baselines if name != MAJORITY]
+    rivals = [name for name in result.baselines if name != result.model.task.guess_name]
     facts = {
         "result": result,
         "best": best,
@@ -36,7 +37,18 @@ def page(result: Recommendation) -> Page:
         "profile": profile,
         "wide_confusion": confusion and confusion.width > WIDTH,
         "mistakes": _commonest_mistakes(result),
-        "diagram": partial(diagram, columns_of(best.circuit()), best.qubits or 1),
+        "drawings": [
+            (
+                caption,
+                partial(
+                    diagram,
+                    columns_of(circuit, weights if result.trained else None, result.inputs),
+                    circuit.qubits,
+                ),
+            )
+            for caption, (circuit, weights) in captioned(result.model, result.trained)
+        ],
+        "undrawn": undrawn(result.model, result.trained),
     }
     plotted = [*profile, *filter(None, charts.values())]
     return Page("Circuit recommendation", "recommendation.html", plotted, facts | charts)

@@ -1,67 +1,68 @@
-"""The rules that pick a short list, and a circuit from it. They work on arrays with an entry a circuit."""
+"""The rules that pick a short list, and a circuit from it. They work on arrays with an entry a circuit.
 
-from collections.abc import Mapping
-from typing import TypeVar
+A circuit's cost is the gates that run for a row. Scores are signed so that higher is better.
+"""
+
+from math import sqrt
 
 import numpy as np
 
-Key = TypeVar("Key")
+# The short list takes the best remaining circuit when a gate must buy each of these in accuracy.
+PRICES = (2e-5, 1e-4, 4e-4, 2e-3, 2e-5, 5e-5)
+THOROUGH_PRICES = (*PRICES, 0, 0, 0, 0)
 
-# The accuracy that a unit of cost must buy.
-_PRICE = 2e-5
-# The short list takes the best remaining circuit at each of these multiples of that price.
-_MARKUPS = (1, 5, 20, 100, 1, 2.5)
+# The prediction from known tables is as much evidence as a race on this many rows.
 _ROWS_WORTH_THE_PREDICTION = 200
 # Across circuits, accuracy changes by about this much per unit of Brier score.
-_BRIER_SLOPE = 1.3
-_ACCURACY_SHARE = 0.15
-# The share of its errors that a circuit may be charged for, beyond what the race showed.
-_DOUBT = 0.06
+_ERROR_SLOPE = 1.3
+# The Brier score tells circuits apart on far fewer rows than accuracy does, so it gets the rest of the say.
+_METRIC_SHARE = 0.15
+
+_TOLERANCE, _TOLERANCE_ROWS = 0.004, 0.1
+PREDICTED_TOLERANCE = 0.005
 
 
-def alike(fitted: Mapping[int, Key]) -> dict[Key, list[int]]:
-    """The candidates that come to the same circuit on one table."""
-    groups: dict[Key, list[int]] = {}
-    for candidate, design in fitted.items():
-        groups.setdefault(design, []).append(candidate)
-    return groups
+def tolerance_for(rows: int) -> float:
+    """How far below the best a circuit may score. On few rows, the best is mostly the luckiest."""
+    return round(_TOLERANCE + _TOLERANCE_ROWS / sqrt(rows), 3)
 
 
-def shortlist(predicted: np.ndarray, typical: np.ndarray, costs: np.ndarray) -> list[int]:
-    """The most promising circuits from tiny to large, and the one that is best on a `typical` dataset.
+def smallest_within(scores: np.ndarray, costs: np.ndarray, tolerance: float) -> int:
+    """The cheapest circuit that is at most `tolerance` behind the best; of equally cheap ones, the better."""
+    close = np.flatnonzero(scores >= scores.max() - tolerance - 1e-12)
+    return int(close[np.lexsort((-scores[close], costs[close]))[0]])
 
-    That one is insurance for a table unlike any that the knowledge base has seen.
+
+def shortlist(
+    predicted: np.ndarray, typical: np.ndarray, costs: np.ndarray, tolerance: float, prices: tuple[float, ...]
+) -> list[int]:
+    """The best guess, then the most promising circuits from large to tiny.
+
+    The one that is best on a `typical` table is insurance for a table unlike any that is known.
     """
-    chosen = [cheapest_good_enough(predicted, costs)]
-    for merit in [typical, *(predicted - markup * _PRICE * costs for markup in _MARKUPS)]:
+    chosen = [smallest_within(predicted, costs, tolerance)]
+    for merit in [typical, *(predicted - price * costs for price in prices)]:
         chosen += [int(i) for i in np.argsort(-merit, kind="stable") if i not in chosen][:1]
     return chosen
 
 
-def merits(accuracy: np.ndarray, brier: np.ndarray, predicted: np.ndarray, rows: int) -> np.ndarray:
-    """Accuracy on new rows, up to a constant, judged from a race and from the prediction.
-
-    The Brier score tells circuits apart on far fewer rows than accuracy does, so it counts for more.
-    """
-    raced = _ACCURACY_SHARE * accuracy - (1 - _ACCURACY_SHARE) * _BRIER_SLOPE * brier
-    trust = rows / (rows + _ROWS_WORTH_THE_PREDICTION)
+def merits(scores: np.ndarray, errors: np.ndarray, predicted: np.ndarray, rows: int) -> np.ndarray:
+    """The best guess at each circuit's score on new rows, up to a constant, from a race and from the prediction."""
+    raced = _METRIC_SHARE * scores - (1 - _METRIC_SHARE) * _ERROR_SLOPE * errors
+    trust, known = rows / (rows + _ROWS_WORTH_THE_PREDICTION), np.isfinite(predicted)
     # A circuit that the knowledge base doesn't know starts level with its rivals.
-    fair = np.median(predicted[np.isfinite(predicted)]) if np.isfinite(predicted).any() else 0.0
-    merit = trust * raced + (1 - trust) * np.where(np.isfinite(predicted), predicted, fair)
-    # On an easy table, large circuits have better Brier scores only because they are more confident.
-    most_behind = (accuracy[merit.argmax()] - accuracy).clip(0) + _DOUBT * (1 - accuracy)
-    return np.maximum(merit, merit.max() - most_behind)
+    fair = np.median(predicted[known]) if known.any() else 0.0
+    return trust * raced + (1 - trust) * np.where(known, predicted, fair)
 
 
-def cheapest_good_enough(merit: np.ndarray, costs: np.ndarray) -> int:
-    """The circuit that no dearer one beats by enough to pay for its extra gates."""
-    return int(np.argmax(merit - _PRICE * costs))
+def worth_shrinking(merit: np.ndarray, costs: np.ndarray) -> list[int]:
+    return list(dict.fromkeys([int(np.argmax(merit - 2e-5 * costs)), int(np.argmax(merit - 4e-4 * costs))]))
 
 
-def frontier(accuracy: np.ndarray, costs: np.ndarray) -> list[int]:
-    """The circuits, cheapest first, that are more accurate than every cheaper one."""
+def frontier(scores: np.ndarray, costs: np.ndarray) -> list[int]:
+    """The circuits, cheapest first, that score higher than every cheaper one."""
     kept: list[int] = []
-    for i in np.lexsort((-accuracy, costs)):
-        if not kept or accuracy[i] > accuracy[kept[-1]]:
+    for i in np.lexsort((-scores, costs)):
+        if not kept or scores[i] > scores[kept[-1]] + 1e-12:
             kept.append(int(i))
     return kept

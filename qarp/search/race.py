@@ -1,56 +1,81 @@
-"""Trains a short list on the user's table, and picks from it."""
+"""Trains a short list on the user's table, and shrinks the most promising of it."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from qarp.backends.base import Backend
-from qarp.circuits.summary import CircuitSummary
-from qarp.search import choice
-from qarp.search.forecast import Prospect, costs_of
+from qarp.models.model import Candidate, Model
+from qarp.models.summary import CircuitSummary
+from qarp.search.clock import Clock
+from qarp.search.prospects import Prospect
 from qarp.support.progress import track
-from qarp.validation.device import summarise
-from qarp.validation.validation import Trial, Validation
+from qarp.validation.cross_validation import CrossValidation, Trial, for_each_part
+from qarp.validation.problem import Problem
+
+# Of a time budget, what the race may use, so that some is left for shrinking.
+_RACING_SHARE = 0.65
+# Shrinking a circuit takes about this many times as long as racing it did.
+_RACES_TO_SHRINK = 3.0
 
 
-class Race:
-    """`summaries` and `merits` have an entry for each prospect, and `winner` is a position in them."""
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A raced candidate, which is `prospect` or was shrunk from it. `model` is trained on all rows, if it has been."""
 
-    def __init__(self, prospects: list[Prospect], validation: Validation, backend: Backend) -> None:
-        self._validation, self.costs = validation, costs_of(prospects)
-        self._predicted = np.array([prospect.gap for prospect in prospects])
-        trials = validation.trials((prospect.design for prospect in prospects), "Racing the short list")
-        self._noiseless, outcomes = list(trials.values()), []
-        with track(None if backend.exact else f"Testing on {backend.name}", len(trials)) as advance:
-            for design, trial in trials.items():
-                outcomes.append(summarise(design, trial, validation, backend))
-                advance(1)
-        self.summaries, self.trials = [summary for summary, _ in outcomes], [trial for _, trial in outcomes]
-        self.merits = self._merits_on(np.ones(len(validation.y), bool))
-        self.winner = choice.cheapest_good_enough(self.merits, self.costs)
+    prospect: Prospect
+    trial: Trial
+    summary: CircuitSummary
+    model: Model | None = None
 
-    def _merits_on(self, rows: np.ndarray) -> np.ndarray:
-        weights = self._validation.weights[rows]
-        accuracy, brier = np.average([(t.hits[rows], t.brier[rows]) for t in self.trials], 2, weights).T
-        return choice.merits(accuracy, brier, self._predicted, round(weights.sum() ** 2 / (weights**2).sum()))
 
-    def without_hindsight(self) -> tuple[CircuitSummary, Trial]:
-        """The winner, with each fold scored by the circuit that the other folds would have chosen."""
-        part = self._validation.part
-        winners = [
-            choice.cheapest_good_enough(self._merits_on(part != k), self.costs) for k in range(part.max() + 1)
+def race(prospects: list[Prospect], validation: CrossValidation, clock: Clock) -> list[Entry]:
+    """An entry for each prospect, or for those that there is time for."""
+
+    def entries(racing: list[Prospect], label: str | None) -> list[Entry]:
+        trials = validation.trials((prospect.candidate for prospect in racing), label)
+        return [
+            Entry(prospect, trial, validation.summary(trial))
+            for prospect, trial in zip(racing, trials, strict=True)
         ]
-        chosen, rows = np.array(winners)[part], np.arange(len(part))
 
-        def spliced(trials: list[Trial]) -> Trial:
-            return Trial(
-                *(np.array(column)[chosen, rows] for column in zip(*(t[:3] for t in trials), strict=True))
-            )
+    if clock.budget is None:
+        return entries(prospects, "Racing the short list")
+    raced = []
+    with track("Racing for the time given", len(prospects)) as advance:
+        for prospect in prospects:
+            if clock.has_time_for(prospect, share=_RACING_SHARE):
+                with clock.timing(prospect):
+                    raced += entries([prospect], None)
+            advance(1)
+    return raced
 
-        own, fair = self.summaries[self.winner], spliced(self.trials)
-        accuracy, error = self._validation.accuracy(fair.hits)
-        noiseless = own.noiseless_accuracy and self._validation.accuracy(spliced(self._noiseless).hits)[0]
-        source = "corrected cross-validation"
-        return replace(
-            own, accuracy=accuracy, accuracy_error=error, accuracy_source=source, noiseless_accuracy=noiseless
-        ), fair
+
+def shrink(parents: list[Entry], problem: Problem, validation: CrossValidation, clock: Clock) -> list[Entry]:
+    """Entries for ever smaller versions of each parent.
+
+    Each split's model is shrunk on its own training rows, so the scores cover the shrinking too. So is a model of
+    all of `problem`'s rows, which gives each entry its size, and is what `fit` gives for that entry.
+    """
+    chosen = {
+        each.trial.candidate: each
+        for each in parents
+        if clock.has_time_for(each.prospect, _RACES_TO_SHRINK * len(parents))
+    }
+    everything = validation.destination.locally(problem.task)
+
+    def path(candidate: Candidate, job: int) -> dict[Candidate, Model]:
+        if job:
+            return validation.shrunk(chosen[candidate].trial, job - 1)
+        return dict(candidate.shrunk(candidate.fit(problem.data, everything), problem.data, everything))
+
+    entries = []
+    paths = for_each_part(path, list(chosen), 1 + len(validation.parts), "Shrinking the best")
+    for parent, (finals, *by_part) in zip(chosen.values(), paths, strict=True):
+        reached = {
+            smaller: [models[smaller] for models in by_part]
+            for smaller, final in finals.items()
+            if all(smaller in models for models in by_part) and final.qubits == parent.summary.qubits
+        }
+        for trial in validation.tested(reached):
+            final = finals[trial.candidate]
+            if (summary := validation.summary(trial, final)).gates_per_row:
+                entries.append(Entry(parent.prospect, trial, summary, final))
+    return entries

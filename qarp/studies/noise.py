@@ -1,7 +1,7 @@
 """Held-out accuracy against device, noise strength, shots and depth, with and without mitigation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -11,19 +11,21 @@ from qarp.backends.config.profiles import get_backend
 from qarp.backends.mitigation import Mitigated
 from qarp.backends.native import NativeBackend
 from qarp.circuits.design import Design
-from qarp.data.dataset import Dataset
-from qarp.models.variational.protocols import Protocol
-from qarp.studies.noise_trial import NoiseTrial, Setting
+from qarp.data.terms import Terms
+from qarp.models.fitting import Destination
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.studies.noise_setting import Setting, scored
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 from qarp.support.progress import track
 from qarp.support.seeds import RandomState, as_seed
 from qarp.support.showing import Showable
+from qarp.validation.cross_validation import CrossValidation
+from qarp.validation.problem import Problem
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from qarp.report.page import Page
 
 STUDIES = ("device", "strength", "shots", "depth")
 MITIGATIONS = ("none", "calibration", "readout", "zne", "readout+zne")
@@ -34,6 +36,9 @@ DEFAULT_BACKEND = "aer-manila"
 
 _DEFAULT_MITIGATIONS = ("none", "calibration", "readout+zne")
 _MOST_STRENGTH = 1000
+_LEAST_ROWS, _MOST_ROWS = 30, 300
+# What one setting may cost, in gates times the numbers that each updates.
+_WORK = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -51,15 +56,10 @@ class NoiseStudy(Showable):
 
         return pd.DataFrame(self.results)
 
-    def _page(self) -> "Page":
-        from qarp.report.noise import page
-
-        return page(self)
-
 
 def noise(
     X: Any,
-    y: Any,
+    y: Any = None,
     backend: str | Backend | Sequence[str | Backend] | None = None,
     *,
     embedding: str | None = None,
@@ -72,7 +72,13 @@ def noise(
     depths: Sequence[int] = DEPTHS,
     mitigations: Sequence[str] | None = None,
     rows: int | None = None,
-    metric: str = "accuracy",
+    metric: str | None = None,
+    groups: Any = None,
+    time: Any = None,
+    cv: Any = None,
+    sample_weight: Any = None,
+    keep: Sequence[str] = (),
+    categorical: Sequence[str] = (),
     random_state: RandomState = 0,
 ) -> NoiseStudy:
     """Train a circuit without noise, and test it on held-out rows under noise.
@@ -80,7 +86,7 @@ def noise(
     Each of `studies` varies one thing and keeps the rest as each `backend`, one or several, has it. A remote
     backend is studied through its rehearsal, so nothing is submitted. `rows` is the most rows to test.
     """
-    seed, protocol = as_seed(random_state), Protocol(metric=metric)
+    options, seed = dict(locals()), as_seed(random_state)
     studies = _among("study", studies, STUDIES)
     axes: dict[str, tuple[str, list[Any]]] = {
         "strength": ("strength", [_strength(each) for each in strengths]),
@@ -88,15 +94,20 @@ def noise(
         "depth": ("layers", [limits.whole_number("depth", each, limits.LAYERS) for each in depths]),
     }
     chosen = None if mitigations is None else _among("mitigation", mitigations, MITIGATIONS)
-    data = Dataset.of(X, y)
-    design = protocol.design({"embedding": embedding, "ansatz": ansatz, "layers": layers, "qubits": qubits})
-    trial = NoiseTrial(data, design, protocol, rows, seed)
+    problem = Problem.of(X, y, Terms.among(options)).announced()
+    design = VariationalCandidate.named(options, problem.data).design
+    tested = (
+        _affordable_rows(design, problem.task.outputs)
+        if rows is None
+        else limits.whole_number("rows", rows, limits.ROWS, least=3)
+    )
+    validation = CrossValidation.of(problem, Destination(NativeBackend(), seed), tested)
     devices = [_unwrapped(each, chosen) for each in _backends(backend, seed)]
     if not any(isinstance(device, NativeBackend) and device.exact for device, _ in devices):
         devices.insert(0, (NativeBackend(), ["none"]))
     plan: list[tuple[str, Setting]] = []
     for study, (device, methods) in product(studies, devices):
-        device.check_fits(trial.design.circuit())
+        device.check_fits(design.circuit())
         usual = Setting(device, float(device.noisy), device.shots, design.layers)
         points = [usual]
         if study != "device":
@@ -107,13 +118,23 @@ def noise(
         raise InputError(
             "these backends leave nothing to study; strength needs a noisy profile of the kind aer"
         )
-    scores = {}
+    by_depth = {
+        setting.layers: VariationalCandidate(replace(design, layers=setting.layers)) for _, setting in plan
+    }
+    trials, scores = dict(zip(by_depth, validation.trials(by_depth.values()), strict=True)), {}
     with track("Studying noise", len(distinct := dict.fromkeys(setting for _, setting in plan))) as advance:
         for setting in distinct:
-            scores[setting] = trial.score(setting)
+            scores[setting] = scored(setting, trials[setting.layers], validation)
             advance(1)
     results = [{"study": study, **scores[setting]} for study, setting in plan]
-    return NoiseStudy(trial.design, len(trial.labels), metric, results)
+    return NoiseStudy(design, len(validation.rows), problem.task.metric, results)
+
+
+def _affordable_rows(design: Design, circuits: int) -> int:
+    circuit = design.circuit().elementary
+    return min(
+        max(_WORK // (circuits * len(circuit.steps) * 4 ** max(circuit.qubits, 3)), _LEAST_ROWS), _MOST_ROWS
+    )
 
 
 def _among(what: str, chosen: Sequence[str], choices: Sequence[str]) -> list[str]:

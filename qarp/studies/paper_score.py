@@ -1,29 +1,60 @@
-"""The paper's score: the highest test accuracy after any step, over random 70/30 splits."""
+"""The paper's score: the highest test accuracy after any step, over 70/30 splits."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from qarp.backends.base import Backend
-from qarp.circuits.design import Design
 from qarp.data.dataset import Dataset
-from qarp.models.variational.fitting import fit_features
-from qarp.models.variational.protocols import Protocol
+from qarp.models.model import Training
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.models.variational.lesson import Lesson
+from qarp.models.variational.protocols import PaperProtocol
 from qarp.models.variational.trainer import Trainer
 from qarp.support.threads import cores, thread_map
+from qarp.validation.splitter import Split
+
+TEST_SHARE = 0.3
 
 
-def paper_scores(data: Dataset, design: Design, splits: int, backend: Backend, seed: int) -> np.ndarray:
-    """The score on each split. Every design sees the same splits."""
-    circuit, protocol = design.circuit(), Protocol("paper").with_settings_of(design)
-    trainer = Trainer(circuit, fit_features(data, design).transform(data.values), backend)
-    splitting, training = (np.random.default_rng([seed, stream]) for stream in range(2))
-    tested = max(round(0.3 * len(data)), 1)
-    orders = [splitting.permutation(len(data)) for _ in range(splits)]
-    runs = [protocol.begin(circuit, data.y, len(data.classes), order[tested:], training) for order in orders]
-    tests = [order[:tested] for order in orders]
-    shares = [
-        slice(part[0], part[-1] + 1)
-        for part in np.array_split(range(splits), min(splits, cores() if trainer.compiled else 1))
-    ]
-    with backend.reserve(trainer.workloads(runs[0], tested) * splits):
+def paper_scores(
+    data: Dataset, candidate: VariationalCandidate, splits: list[Split], training: Training
+) -> np.ndarray:
+    """The score on each split."""
+    rng = np.random.default_rng([training.seed, 1])
+    as_they_are = not (data.schema.categorical.any() or np.isnan(data.values).any())
+    if as_they_are and candidate.design.columns == data.fitter.available:
+        return _peaks(data, data, candidate, splits, training, rng)
+    # Selecting, imputing and encoding learn from rows, so each split needs its own features.
+    return np.concatenate(
+        [_peaks(data, data.take(each.training), candidate, [each], training, rng) for each in splits]
+    )
+
+
+def _peaks(
+    data: Dataset,
+    known: Dataset,
+    candidate: VariationalCandidate,
+    splits: list[Split],
+    training: Training,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """With the features that `known` gives."""
+    model = candidate.untrained(known, training.task)
+    inputs = model.features.transform(data.values)
+    if known is not data:
+        inputs[splits[0].training] = known.fitter.training_rows(model.features, known.values, known.y)
+    lesson, trainer = (
+        Lesson(training.task, data, inputs, np.arange(len(data)), data.weights),
+        Trainer(model, inputs, training),
+    )
+    lessons = (
+        replace(lesson, rows=rows, chances=data.weights[rows] / data.weights[rows].sum())
+        for rows, _ in splits
+    )
+    runs = [PaperProtocol().begin(candidate.design, model.template, each, rng) for each in lessons]
+    tests = [test for _, test in splits]
+    threads = min(len(splits), cores() if trainer.compiled else 1)
+    shares = [slice(part[0], part[-1] + 1) for part in np.array_split(range(len(splits)), threads)]
+    with training.backend.reserve(trainer.workloads(runs[0], len(tests[0])) * len(splits)):
         curves = thread_map(lambda share: trainer.descend_all(runs[share], tests[share]), shares)
     return np.concatenate(curves).max(axis=1)

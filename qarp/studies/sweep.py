@@ -1,6 +1,7 @@
 """Train every candidate and score it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,26 +10,33 @@ import pandas as pd
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.backends.config.profiles import get_backend
 from qarp.circuits.design import Design
-from qarp.circuits.summary import CircuitSummary, as_table
 from qarp.data.dataset import Dataset
+from qarp.data.terms import Terms
 from qarp.knowledge import space
-from qarp.models.variational.protocols import Protocol
-from qarp.studies.paper_score import paper_scores
+from qarp.models.fitting import Destination
+from qarp.models.model import Training
+from qarp.models.summary import CircuitSummary, Size, as_table
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.models.variational.protocols import protocol_named
+from qarp.studies.paper_score import TEST_SHARE, paper_scores
 from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.progress import track
 from qarp.support.seeds import RandomState, as_seed
-from qarp.validation.device import summarise
-from qarp.validation.validation import Validation
+from qarp.validation.cross_validation import CrossValidation
+from qarp.validation.problem import Problem
+from qarp.validation.reading import held_back
+from qarp.validation.scorer import scores_of
 
+# Circuits whose models are in memory at once.
 _BATCH = 16
+_PAPER_SPLITS = 10
 
 
 def sweep(
     X: Any,
-    y: Any,
+    y: Any = None,
     ansatze: Sequence[str] | None = None,
     layers: Sequence[int] | None = None,
     *,
@@ -36,57 +44,78 @@ def sweep(
     qubits: Sequence[int] | None = None,
     splits: int | None = None,
     protocol: str = "default",
-    metric: str = "accuracy",
+    metric: str | None = None,
+    groups: Any = None,
+    time: Any = None,
+    cv: Any = None,
+    test: Any = None,
+    sample_weight: Any = None,
+    class_weight: Any = None,
+    keep: Sequence[str] = (),
+    categorical: Sequence[str] = (),
     backend: str | Backend | None = None,
+    shots: int | str | None = None,
+    noise_aware: bool = True,
     random_state: RandomState = 0,
 ) -> pd.DataFrame:
     """Score circuits on a table, and return a row a circuit with the fields of `CircuitSummary`.
 
     With none of `ansatze`, `layers`, `embeddings` and `qubits`, the circuits are all those that `recommend`
-    chooses among. Otherwise they are every combination, less those with too few qubits for their ansatz.
+    starts from. Otherwise they are every combination, less those with too few qubits for their ansatz.
+    The keywords from `metric` to `categorical` are as in `recommend`.
 
     By default "accuracy" is from cross-validation with `splits` folds, on at most 5,000 rows. The highest of
     many such figures is optimistic; `recommend` allows for that. With `protocol="paper"` it is the paper's
-    score over `splits` random 70/30 splits (10 by default), and the circuits default to the paper's.
+    score over `splits` 70/30 splits (10 by default), and the circuits default to the paper's.
     """
-    grid = {"embedding": embeddings, "ansatz": ansatze, "qubits": qubits, "layers": layers}
-    seed = as_seed(random_state)
-    results = sweep_dataset(
-        Dataset.of(X, y), grid, splits, Protocol(protocol, metric), get_backend(backend, seed), seed
-    )
-    return as_table(results)
+    return as_table(swept(X, y, locals(), ranked=False))
 
 
-def sweep_dataset(
-    data: Dataset, grid: dict[str, Any], splits: int | None, protocol: Protocol, backend: Backend, seed: int
-) -> list[CircuitSummary]:
-    """`grid` gives the values to try for fields of Design."""
-    grid = {name: np.atleast_1d(values).tolist() for name, values in grid.items() if values is not None}
-    grid = {name: values for name, values in grid.items() if values}
-    paper = protocol.name == "paper"
+def swept(X: Any, y: Any, options: Mapping[str, Any], ranked: bool = True) -> list[CircuitSummary]:
+    """`options` are the keywords of `sweep`. If `ranked`, the best circuit comes first."""
+    protocol, splits, terms = options["protocol"], options["splits"], Terms.among(options)
+    paper, seed = protocol == "paper", as_seed(options["random_state"])
     if splits is not None:
         splits = limits.whole_number("splits", splits, limits.SPLITS, least=1 if paper else 2)
-    backend = backend.rehearsal()
-    designs = [
-        d for d in _designs(grid, protocol, data.fitter.available) if (d.qubits or 0) <= backend.max_qubits
+        terms = terms if paper or terms.cv is not None else replace(terms, cv=splits)
+    destination = Destination.among({**options, "random_state": seed}).rehearsed()
+    problem = Problem.of(X, y, terms, detect=not paper).announced()
+    test = held_back(options["test"], problem, seed)
+    names = {"embedding": "embeddings", "ansatz": "ansatze", "qubits": "qubits", "layers": "layers"}
+    grid = {
+        field: values
+        for field, name in names.items()
+        if options[name] is not None and (values := np.atleast_1d(options[name]).tolist())
+    }
+    designs = _designs(grid, protocol, problem.data.fitter.available)
+    candidates = [
+        VariationalCandidate(d, protocol)
+        for d in designs
+        if (d.qubits or 0) <= destination.backend.max_qubits
     ]
-    if not designs:
+    if not candidates:
         raise InputError(
             "no circuit is left to try: each needs more qubits than the table, the options or the backend give"
         )
-    if paper:
-        return _as_in_paper(data, designs, splits or 10, protocol, backend, seed)
-    validation, results = Validation.by_folds(data, protocol, seed, splits), []
-    with track("Training every circuit", len(designs)) as advance:
-        for start in range(0, len(designs), _BATCH):
-            for design, trial in validation.trials(designs[start : start + _BATCH]).items():
-                results.append(summarise(design, trial, validation, backend)[0])
-                advance(1)
-    return results
+    scored = (
+        _as_in_paper(problem, candidates, splits or _PAPER_SPLITS, destination)
+        if paper
+        else _by_folds(problem, candidates, destination)
+    )
+    results = []
+    with track("Training every circuit" if len(candidates) > 1 else None, len(candidates)) as advance:
+        for candidate, summary in zip(candidates, scored, strict=True):
+            results.append(
+                summary if test is None else _tested(summary, candidate, problem, test, destination)
+            )
+            advance(1)
+    sign = -1 if problem.task.measure.higher_is_better else 1
+    return sorted(results, key=lambda each: (sign * (each.accuracy or 0), each.cost)) if ranked else results
 
 
-def _designs(grid: dict[str, Sequence[Any]], protocol: Protocol, available: int) -> list[Design]:
-    if protocol.name == "paper":
+def _designs(grid: dict[str, Sequence[Any]], protocol: str, available: int) -> list[Design]:
+    named = protocol_named(protocol).design
+    if protocol == "paper":
         # The data alone set the width, so an ansatz that needs more is left out, as in the paper.
         width = max((available - 1).bit_length(), 1)
         limits.check("qubits", width, limits.QUBITS)
@@ -95,29 +124,53 @@ def _designs(grid: dict[str, Sequence[Any]], protocol: Protocol, available: int)
         return list(dict.fromkeys(space.fit_designs(space.designs(), available).values()))
     else:
         grid = {"layers": [1, 2, 4], **grid}
-    designs = (protocol.design(dict(zip(grid, values, strict=True))) for values in product(*grid.values()))
+    designs = (named(dict(zip(grid, values, strict=True))) for values in product(*grid.values()))
     wide_enough = (d for d in designs if registry.ansatze[d.ansatz].min_qubits <= (d.qubits or limits.QUBITS))
     return list(dict.fromkeys(design.fitted_to(available) for design in wide_enough))
 
 
+def _by_folds(
+    problem: Problem, candidates: list[VariationalCandidate], destination: Destination
+) -> Iterator[CircuitSummary]:
+    validation = CrossValidation.of(problem, destination)
+    for start in range(0, len(candidates), _BATCH):
+        yield from map(validation.summary, validation.trials(candidates[start : start + _BATCH]))
+
+
 def _as_in_paper(
-    data: Dataset, designs: list[Design], splits: int, protocol: Protocol, backend: Backend, seed: int
-) -> list[CircuitSummary]:
-    if protocol.metric != "accuracy":
-        raise InputError("the paper's score is plain accuracy; use the default protocol for another metric")
-    results = []
-    with track("Training every circuit" if len(designs) > 1 else None, len(designs)) as advance:
-        for design in designs:
-            scores = paper_scores(data, design, splits, backend, seed)
-            results.append(
-                CircuitSummary.of(
-                    design,
-                    design.circuit().elementary.counts,
-                    circuits=len(data.classes),
-                    accuracy=float(scores.mean()),
-                    accuracy_error=float(scores.std(ddof=1) / np.sqrt(splits)) if splits > 1 else None,
-                    accuracy_source="paper protocol",
-                )
-            )
-            advance(1)
-    return results
+    problem: Problem, candidates: list[VariationalCandidate], count: int, destination: Destination
+) -> Iterator[CircuitSummary]:
+    data, task = problem.data, problem.task
+    if task.metric != "accuracy" or np.ptp(task.scoring_weights(data)):
+        raise InputError(
+            "the paper's score is plain accuracy; use the default protocol for another metric or for weights"
+        )
+    splits = problem.splitter.shuffled(count, TEST_SHARE, np.random.default_rng([destination.seed, 0]))
+    for candidate in candidates:
+        scores = paper_scores(data, candidate, splits, Training(task, destination.seed, destination.backend))
+        error = float(scores.std(ddof=1) / np.sqrt(len(scores))) if len(scores) > 1 else None
+        size = Size.of(candidate.untrained(data, task))
+        yield CircuitSummary(
+            candidate.design,
+            size,
+            candidate.family,
+            task.metric,
+            float(scores.mean()),
+            "paper protocol",
+            error,
+        )
+
+
+def _tested(
+    summary: CircuitSummary,
+    candidate: VariationalCandidate,
+    problem: Problem,
+    test: Dataset,
+    destination: Destination,
+) -> CircuitSummary:
+    model = destination.calibrated(
+        candidate.fit(problem.data, destination.locally(problem.task)), problem.data
+    )
+    return replace(
+        summary, test_accuracy=scores_of(model, test, destination.backend).get(problem.task.metric)
+    )

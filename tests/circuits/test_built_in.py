@@ -7,7 +7,8 @@ from qarp.backends.native import NativeBackend
 from qarp.backends.reach import is_trainable
 from qarp.circuits.design import Design
 from qarp.circuits.drawing import draw
-from qarp.knowledge.space import built_in_designs, reference
+from qarp.knowledge.fingerprints import reference
+from qarp.knowledge.space import built_in_designs
 from qarp.testing.reference import pennylane_expectations
 
 PAPER_WEIGHTS = {"c1": 8, "c2": 4, "c3": 7, "zzfm": 7, "circular": 12, "full": 18}

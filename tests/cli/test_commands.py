@@ -30,7 +30,13 @@ def test_recommend_has_the_documented_keys(cli):
     assert all(
         circuit.keys() >= CIRCUIT_KEYS for circuit in [result["recommendation"], *result["alternatives"]]
     )
-    assert set(result["baselines"]) == {"majority", "logistic_regression", "rbf_svm", "random_forest"}
+    assert set(result["baselines"]) == {
+        "majority",
+        "logistic_regression",
+        "rbf_svm",
+        "random_forest",
+        "gradient_boosting",
+    }
     assert result["recommendation"] == qarp.recommend(*load_iris(return_X_y=True)).best.to_dict()
 
 
@@ -38,8 +44,8 @@ def test_recommend_has_the_documented_keys(cli):
     ("option", "verdict"), [("--verify", "Measured by"), ("--no-verify", "Predicted, not measured")]
 )
 def test_recommend_profiles_draws_and_compares(cli, option, verdict):
-    text = cli("recommend", "wine", option).out
-    for part in ("178 rows", "N2 0.", "Recommended: ", "─RY(", "rbf svm", "Nearest known datasets", verdict):
+    text = cli("recommend", "wine", option, "--verbose").out
+    for part in ("178 rows", "N2 0.", "Recommended: ", "─RY(", "RBF SVM", "Nearest known datasets", verdict):
         assert part in text
 
 

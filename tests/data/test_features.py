@@ -8,7 +8,6 @@ from qarp.data.dataset import Dataset
 from qarp.data.features import FeatureFitter
 from qarp.data.means import PRIOR_ROWS
 from qarp.data.schema import Schema
-from qarp.data.splits import folds, holdout
 from qarp.data.storage import features_from_data, features_to_data
 
 RNG = np.random.default_rng(0)
@@ -134,15 +133,3 @@ def test_constant_empty_huge_and_tiny_columns_give_finite_features(scaling):
     data, fitted = features(rows, Y, scaling)
     result = fitted.transform(data.values)
     assert not result[:, :2].any() and result[:, 2:].std(axis=0) == pytest.approx(1)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_splits_partition_the_rows_and_keep_the_class_shares(seed):
-    rng = np.random.default_rng(seed)
-    y = np.append(rng.integers(3, size=rng.integers(20, 200)), 3)
-    parts = folds(y, 5, rng)
-    assert sorted(np.concatenate([test for _, test in parts])) == list(range(len(y)))
-    for training, test in [*parts, holdout(y, 0.2, rng)]:
-        assert sorted([*training, *test]) == list(range(len(y)))
-        assert np.abs(np.bincount(y[test], minlength=4) - np.bincount(y) / 5).max() < 1.5
-    assert 3 in y[holdout(y, 0.3, rng)[0]]

@@ -14,7 +14,15 @@ import qarp
 X, Y = load_wine(return_X_y=True, as_frame=True)
 
 
-@parametrize_with_checks([qarp.CircuitClassifier(), qarp.AutoCircuitClassifier(verify=False)])
+def only_on_average(estimator):
+    """As for scikit-learn's own SGD and forests."""
+    return {"check_sample_weight_equivalence_on_dense_data": "batches are drawn at random, by weight"}
+
+
+@parametrize_with_checks(
+    [qarp.CircuitClassifier(), qarp.AutoCircuitClassifier(verify=False)],
+    expected_failed_checks=only_on_average,
+)
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 
@@ -34,7 +42,7 @@ def test_a_pipeline_is_searched_in_parallel_and_pickled():
 )
 def test_the_circuits_alone_classify(classes, protocol, circuits):
     clf = qarp.CircuitClassifier(protocol=protocol).fit(X, Y % classes)
-    values, (scale, bias) = clf.expectations(X), clf.fitted_.model.head
+    values, (scale, bias, _) = clf.expectations(X), clf.fitted_.model.head
     assert values.shape == (len(X), circuits) and np.abs(values).max() <= 1
     scores = values * scale + bias
     assert (clf.predict(X) == (scores[:, 0] > 0 if circuits == 1 else scores.argmax(axis=1))).all()
@@ -89,7 +97,7 @@ def test_the_automatic_classifier_trains_what_is_recommended():
     clf = qarp.AutoCircuitClassifier(max_gates=30, random_state=3).fit(X, Y)
     assert clf.circuit_ == qarp.recommend(X, Y, max_gates=30, random_state=3).best
     assert dict(clf.circuit_) == clf.circuit_.to_dict() and "gates" in clf.circuit_
-    assert clf.fitted_.model.circuit.elementary.counts.gates == clf.circuit_.gates <= 30
+    assert clf.fitted_.model.template.elementary.counts.gates == clf.circuit_.gates <= 30
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_files_of_format_version_1_still_predict_the_same(name):
         (lambda text: "", "damaged"),
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"weights":[[', '"weights":[[0.5,'), "checksum"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer qarp"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer qarp"),
         (lambda text: "[]", "isn't a qarp model"),
         (lambda text: "[" * 100_000, "damaged"),
     ],
@@ -83,7 +83,7 @@ def test_a_file_that_an_editor_saved_again_still_loads(saved):
     np.testing.assert_array_equal(qarp.load(saved).predict_proba(X), expected)
 
 
-@pytest.mark.parametrize("key", ["weights", "head", "program", "features", "schema", "classes", "circuit"])
+@pytest.mark.parametrize("key", ["weights", "head", "program", "features", "schema", "task", "circuit"])
 @pytest.mark.parametrize("value", [[], [[1.0]], {}, "text"])
 def test_wrong_content_under_a_valid_checksum_is_refused(saved, key, value):
     write_document(

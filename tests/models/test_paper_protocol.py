@@ -7,12 +7,25 @@ from sklearn.datasets import load_iris
 import qarp
 from qarp import registry
 from qarp.backends.config.profiles import get_backend
-from qarp.circuits.assembly import assemble
-from qarp.models.variational.protocols import Protocol
+from qarp.models.model import Training
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.models.variational.lesson import Lesson
+from qarp.models.variational.protocols import PaperProtocol
 from qarp.models.variational.trainer import Trainer
+from qarp.validation.problem import Problem
 
 X, Y = load_iris(return_X_y=True)
 TRAINING, TEST = np.arange(0, 150, 2), np.arange(1, 150, 2)
+
+
+def begun(ansatz, layers, labels=Y, steps=None):
+    """A run that is ready for its first step, and its model."""
+    problem = Problem.of(X, labels, detect=False)
+    named = {"protocol": "paper", "ansatz": ansatz, "layers": layers, "steps": steps}
+    candidate = VariationalCandidate.named(named, problem.data)
+    model = candidate.untrained(problem.data, problem.task)
+    lesson = Lesson(problem.task, problem.data, X, TRAINING, np.full(len(TRAINING), 1 / len(TRAINING)))
+    return PaperProtocol().begin(candidate.design, model.template, lesson, np.random.default_rng(0)), model
 
 
 def with_torch(ansatz, start, batches):
@@ -48,10 +61,9 @@ def with_torch(ansatz, start, batches):
     [("c3", "native", 100), ("zzfm", "native", 20), ("circular", "native", 20), ("c2", "default.qubit", 10)],
 )
 def test_training_follows_pennylane_and_torch_step_for_step(ansatz, backend, steps):
-    circuit = assemble("amplitude", ansatz, 2, 2, 4)
-    run = Protocol("paper", steps=steps).begin(circuit, Y, 3, TRAINING, np.random.default_rng(0))
+    run, model = begun(ansatz, 2, steps=steps)
     losses, accuracies, weights, bias = with_torch(ansatz, run.parameters[:, :-2].copy(), run.batches)
-    watched = Trainer(circuit, X, get_backend(backend)).descend(run, TEST)
+    watched = Trainer(model, X, Training(model.task, backend=get_backend(backend))).descend(run, TEST)
     np.testing.assert_allclose(run.losses, losses, atol=1e-7)
     np.testing.assert_allclose(watched, accuracies)
     np.testing.assert_allclose(run.parameters[:, :-2], weights, atol=1e-6)
@@ -59,9 +71,7 @@ def test_training_follows_pennylane_and_torch_step_for_step(ansatz, backend, ste
 
 
 def test_a_run_has_the_papers_shape():
-    run = Protocol("paper").begin(
-        assemble("amplitude", "c2", 16, 2, 4), Y // 2, 2, TRAINING, np.random.default_rng(0)
-    )
+    run, _ = begun("c2", 16, Y // 2)
     assert run.batches.shape == (100, 10) and np.isin(run.batches, TRAINING).all()
     assert len(run.parameters) == 2 and run.parameters[:, :-2].std() == pytest.approx(0.1, rel=0.25)
 

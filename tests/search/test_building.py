@@ -11,7 +11,7 @@ import pytest
 import qarp
 from qarp.circuits.design import Design
 from qarp.knowledge.building import build_knowledge
-from qarp.knowledge.store import Candidate, KnowledgeBase, Score
+from qarp.knowledge.store import KnowledgeBase, Listing, Score
 
 DESIGNS = [
     Design("reupload", "rx", 1, 1, 4),
@@ -114,10 +114,11 @@ def test_a_file_of_format_version_1_opens_whole(tmp_path):
     stored = Path(__file__).parent / "knowledge_v1.json"
     knowledge = KnowledgeBase.load(stored)
     knowledge.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text().splitlines()[1] == stored.read_text().splitlines()[1]
+    assert KnowledgeBase.load(tmp_path / "again.json").records == knowledge.records
+    assert [len(record.scores) for record in knowledge.records] == [len(DESIGNS)] * len(knowledge.records)
     first = knowledge.records[0]
     assert (first.name, first.family, len(first.measures["default"])) == ("set0", "kind0", 22)
-    assert first.scores[Candidate(DESIGNS[0])] == Score(0.7143, 0.1523, 0.7778, 0, 5)
+    assert first.scores[Listing.of(DESIGNS[0])] == Score(0.7143, 0.1523, 0.7778, 0, 5)
     assert (
         qarp.recommend([[i] for i in range(20)], [0] * 10 + [1] * 10, verify=False, kb=stored).best.gates > 0
     )

@@ -3,11 +3,11 @@ import pytest
 
 from qarp.circuits.design import Design
 from qarp.knowledge.building import build_knowledge
-from qarp.knowledge.store import Candidate, KnowledgeBase, Record, Score, open_knowledge
+from qarp.knowledge.store import KnowledgeBase, Listing, Record, Score, open_knowledge
 from qarp.studies.evaluation import live, replay
 from qarp.studies.evaluation.scoreboard import mean_over
 
-FIRST, SECOND = (Candidate(Design("angle", ansatz, 1, 2)) for ansatz in ("c2", "c3"))
+FIRST, SECOND = (Listing.of(Design("angle", ansatz, 1, 2)) for ansatz in ("c2", "c3"))
 
 
 def knowledge_where(first_wins, measure, families):

@@ -59,7 +59,7 @@ def test_noise_costs_accuracy_and_mitigation_wins_it_back():
     clean = table.accuracy[0, "none"]
     assert clean > 0.85 and table.agreement[5, "none"] < 0.9
     assert min(table.agreement[5, "calibration"], table.agreement[5, "readout"]) > 0.93
-    assert table.accuracy_error[0, "none"] == pytest.approx(np.sqrt(clean * (1 - clean) / 150))
+    assert table.accuracy_error[0, "none"] == pytest.approx(np.sqrt(clean * (1 - clean) / 149))
     assert (backend.strength, backend.shots) == (1, 1024)
 
 

@@ -1,19 +1,10 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_iris, load_wine, make_classification
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 import qarp
 from qarp.backends.reach import is_trainable
-from qarp.data.dataset import Dataset
-from qarp.models.variational.protocols import Protocol
 from qarp.models.variational.trainer import Trainer
-from qarp.search import choice
-from qarp.validation.validation import Validation
 
 X, Y = load_wine(return_X_y=True)
 
@@ -28,23 +19,9 @@ def test_a_recommendation_comes_with_its_evidence(wine):
     assert wine.table.iloc[0][["ansatz", "gates"]].tolist() == [wine.best.ansatz, wine.best.gates]
     assert wine.confusion.trace() / len(Y) == pytest.approx(wine.best.accuracy)
     assert len(wine.influences) == len(wine.neighbours) == 5
-    assert all(is_trainable(circuit.circuit()) for circuit in wine.short_list)
+    assert all(is_trainable(circuit.design.circuit()) for circuit in wine.short_list)
     for cheaper, dearer in zip(wine.frontier, wine.frontier[1:], strict=False):
         assert cheaper.cost < dearer.cost and cheaper.accuracy < dearer.accuracy
-
-
-def test_the_baselines_are_scikit_learns_on_the_same_folds(wine):
-    parts = Validation.by_folds(Dataset.of(X, Y), Protocol(), 0).parts
-    models = {
-        "logistic_regression": LogisticRegression(),
-        "rbf_svm": SVC(),
-        "random_forest": RandomForestClassifier(random_state=0),
-    }
-    for name, model in models.items():
-        pipeline = make_pipeline(StandardScaler(), model)
-        hits = [pipeline.fit(known.values, known.y).predict(new.values) == new.y for known, new in parts]
-        assert wine.baselines[name] == pytest.approx(np.concatenate(hits).mean())
-    assert wine.baselines["majority"] == pytest.approx(71 / 178)
 
 
 @pytest.mark.parametrize("name", ["moons", "circles", "xor", "blobs"])
@@ -64,7 +41,7 @@ def test_no_listed_circuit_passes_a_limit(verify, limit, most):
 
 def test_limits_that_nothing_fits_are_refused():
     with pytest.raises(qarp.InputError, match="no circuit fits"):
-        qarp.recommend(X, Y, max_gates=1)
+        qarp.recommend(X, Y, max_gates=1, entangled=True)
 
 
 def test_without_verifying_nothing_is_trained_and_figures_are_marked(monkeypatch):
@@ -120,17 +97,6 @@ def test_a_table_of_four_rows_gets_an_answer():
     assert qarp.recommend([[0], [1], [2], [3]], list("aabb")).confusion.sum() == 4
 
 
-def test_the_cheapest_circuit_wins_unless_it_is_clearly_worse():
-    costs = np.array([50, 5, 20])
-    assert choice.cheapest_good_enough(np.array([0.9, 0.8, 0.8998]), costs) == 2
-    assert choice.cheapest_good_enough(np.array([0.9, 0.8, 0.85]), costs) == 0
-
-
-def test_the_cheapest_faultless_circuit_wins_however_unsure_it_is():
-    merit = choice.merits(np.array([1.0, 1.0]), np.array([0.0, 0.1]), np.array([0.0, -0.05]), rows=500)
-    assert choice.cheapest_good_enough(merit, np.array([21, 20])) == 1
-
-
 def test_a_sweep_has_a_row_for_each_combination_that_exists():
     table = qarp.sweep(X, Y, ["c2", "circular"], [1, 2], embeddings=["angle"], qubits=[1, 2], splits=3)
     assert sorted(zip(table.ansatz, table.qubits, table.layers, strict=True)) == [
@@ -146,6 +112,6 @@ def test_a_sweep_and_a_race_give_a_circuit_the_same_score(wine):
         .fillna(0)
         .set_index(["ansatz", "layers", "qubits", "columns", "scaling", "weight_decay"])
     )
-    for c in wine.short_list:
+    for c in (circuit for circuit in wine.short_list if not circuit.shrink_to):
         key = (c.ansatz, c.layers, c.qubits, c.columns, c.scaling, c.weight_decay or 0)
         assert c.accuracy in swept.accuracy[swept.index == key].tolist()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from qarp.cli import circuit_options, options, terminal
+from qarp.cli import circuit_options, options, table_options, terminal
 from qarp.support.words import counted, with_error
 
 
@@ -19,6 +19,7 @@ def command() -> None:
 @click.option("--kb", metavar="FILE", help="Start from this knowledge base; 'shipped' is qarp's own.")
 @options.target
 @options.drop
+@table_options.splitting
 @click.option(
     "--measures", multiple=True, callback=options.comma_separated, metavar="SET", help="More measure sets."
 )
@@ -37,11 +38,13 @@ def build(
     scheduler: str | None,
     seed: int,
     as_json: bool,
+    **splitting: str | None,
 ) -> None:
     """Score every candidate on every table in FOLDER.
 
     Only what is missing is computed, so the same command resumes a stopped build and adds new plugins.
     """
+    from qarp.data.terms import Terms
     from qarp.knowledge.building import build_knowledge
 
     done = build_knowledge(
@@ -50,6 +53,7 @@ def build(
         base=kb,
         target=target,
         drop=drop,
+        terms=Terms.among(splitting),
         measures=measures,
         generated=generated,
         scheduler=scheduler,
@@ -76,22 +80,33 @@ def build(
     metavar="NAME",
     help="Learners to compare.",
 )
+@circuit_options.use_measures
+@table_options.splitting
 @options.seed
 @options.as_json
-def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: int, as_json: bool) -> None:
+def evaluate(
+    folder: str | None,
+    kb: str | None,
+    meta_learner: list[str],
+    use_measures: list[str],
+    seed: int,
+    as_json: bool,
+    **splitting: str | None,
+) -> None:
     """Score recommendations on held-out rows, with each dataset's family left out.
 
     It replays the stored scores. With FOLDER it runs the recommender afresh on those tables, which also
     measures time, the bias of the reported accuracy, and what is claimed for shuffled labels.
     """
+    from qarp.data.terms import Terms
     from qarp.knowledge.store import open_knowledge
     from qarp.studies.evaluation import live, replay
 
     knowledge = open_knowledge(kb)
     board = (
-        live.evaluate(knowledge, folder, meta_learner, seed)
+        live.evaluate(knowledge, folder, meta_learner, seed, use_measures, Terms.among(splitting))
         if folder
-        else replay.evaluate(knowledge, meta_learner, seed)
+        else replay.evaluate(knowledge, meta_learner, seed, use_measures)
     )
     if as_json:
         terminal.emit_json(board.to_dict())
@@ -108,7 +123,7 @@ def evaluate(folder: str | None, kb: str | None, meta_learner: list[str], seed: 
     ]
     tables = f"{counted(board.datasets, 'dataset')} in {counted(board.families, 'family', 'families')}"
     title = f"Test accuracy on {tables}, with standard errors"
-    terminal.table(["method", "accuracy", "lead over the RBF SVM", "CNOTs", "gates"], rows, title)
+    terminal.table(["method", "accuracy", "lead over the RBF SVM", "CNOTs a row", "gates a row"], rows, title)
     if board.checks:
         terminal.table(
             ["check", "value"],

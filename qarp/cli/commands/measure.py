@@ -2,12 +2,13 @@
 
 import click
 
-from qarp.cli import loading, options, terminal
+from qarp.cli import loading, options, table_options, terminal
 from qarp.measures.glossary import GLOSSARY
 
 
 @click.command("measure")
 @options.data
+@table_options.columns
 @click.option(
     "--measures",
     metavar="SET",
@@ -20,12 +21,18 @@ from qarp.measures.glossary import GLOSSARY
 @options.seed
 @options.as_json
 def command(
-    data: str, target: str | None, drop: tuple[str, ...], measures: list[str], seed: int, as_json: bool
+    data: str,
+    target: str | None,
+    drop: tuple[str, ...],
+    measures: list[str],
+    seed: int,
+    as_json: bool,
+    **choices: tuple[str, ...],
 ) -> None:
     """Show how hard a table is to classify, in 22 measures."""
     from qarp.measures.profile import measure
 
-    table = loading.load(data, target, drop, seed, as_json)
+    table = loading.load(data, target, drop, seed, as_json, choices)
     profile = measure(table.X, table.y, measures, seed)
     if as_json:
         terminal.emit_json({"dataset": table.summary(), "measures": profile, "rows_used": profile.rows_used})

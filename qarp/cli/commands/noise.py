@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from qarp.cli import loading, options, terminal
+from qarp.cli import loading, options, table_options, terminal
 
 if TYPE_CHECKING:
     from qarp.studies.noise import NoiseStudy
@@ -32,6 +32,7 @@ def _many(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[[A
 
 @click.command("noise")
 @options.data
+@table_options.terms
 @_many("--backend", "backend", click.STRING, "Profiles to study; by default aer-manila.")
 @click.option("--embedding", metavar="NAME", help="The circuit's embedding.")
 @click.option("--ansatz", metavar="NAME", help="The circuit's ansatz.")
@@ -45,7 +46,6 @@ def _many(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[[A
     "--mitigations", "mitigations", click.STRING, "Any of none, calibration, readout, zne and readout+zne."
 )
 @click.option("--rows", type=int, help="The most rows to test; by default up to 300.")
-@click.option("--metric", metavar="NAME", help="accuracy, the default, or balanced_accuracy.")
 @options.config
 @options.report
 @options.seed
@@ -63,9 +63,9 @@ def command(
     from qarp.studies.noise import noise
 
     options.refuse_overwriting(report, data)
-    table = loading.load(data, target, drop, seed, as_json)
+    table = loading.load(data, target, drop, seed, as_json, choices)
     given = {name: value for name, value in choices.items() if value is not None}
-    study = noise(table.X, table.y, random_state=seed, **given)
+    study = noise(table, random_state=seed, **given)
     if report:
         from qarp.report.noise import page
         from qarp.report.provenance import command_words

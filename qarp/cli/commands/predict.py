@@ -34,13 +34,14 @@ def command(
 
     The model finds its own columns and passes over the rest, so --target and --drop aren't needed.
     """
+    import numpy as np
     import pandas as pd
 
     from qarp.backends.config.profiles import get_backend
     from qarp.data.rows import load_rows
     from qarp.data.writing import to_csv_text, write_table
     from qarp.estimators.model_file import read_model
-    from qarp.models.metrics import probabilities
+    from qarp.models.running import predict
 
     options.refuse_overwriting(output, model, data)
     fitted, device = read_model(model), get_backend(backend, seed)
@@ -50,16 +51,17 @@ def command(
         f"Predicting {counted(len(rows), 'row')} from {counted(rows.shape[1], 'column')} on {device.name}.",
     )
     with stopping_if(dry_run, device, as_json):
-        scores = fitted.scores(fitted.schema.values(rows), device)
-    labels = fitted.labels(scores)
+        answers, probabilities = predict(fitted.model, fitted.schema.values(rows), device)
+    task = fitted.model.task
+    labels, classes = task.decode(answers), task.decode(np.arange(probabilities.shape[1]))
     frame = pd.DataFrame({"prediction": labels})
     if proba:
-        shares = pd.DataFrame(probabilities(scores), columns=[f"p({label})" for label in fitted.classes])
+        shares = pd.DataFrame(probabilities, columns=[f"p({label})" for label in classes])
         frame = pd.concat([frame, shares], axis=1)
     if output:
         write_table(output, frame)
     if as_json:
-        extra = {"classes": fitted.classes, "probabilities": probabilities(scores)} if proba else {}
+        extra = {"classes": classes, "probabilities": probabilities} if proba else {}
         terminal.emit_json({"backend": device.name, "predictions": labels} | extra)
     elif not output:
         terminal.say_block(to_csv_text(frame))

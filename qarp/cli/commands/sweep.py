@@ -1,8 +1,9 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from qarp.cli import circuit_options, options, terminal
+from qarp.cli import circuit_options, options, table_options, terminal
 from qarp.cli.circuit_tables import show_circuits
 from qarp.cli.loading import load
 from qarp.support.words import counted
@@ -14,15 +15,19 @@ def _numbers(context: click.Context, option: click.Parameter, values: tuple[str,
 
 @click.command("sweep")
 @options.data
-@click.option("--embedding", multiple=True, callback=options.comma_separated, help="Embeddings to try.")
-@click.option("--ansatz", multiple=True, callback=options.comma_separated, help="Ansätze to try.")
+@table_options.terms
+@table_options.test
+@click.option(
+    "--embedding", "embeddings", multiple=True, callback=options.comma_separated, help="Embeddings to try."
+)
+@click.option("--ansatz", "ansatze", multiple=True, callback=options.comma_separated, help="Ansätze to try.")
 @click.option("--layers", multiple=True, callback=_numbers, metavar="N,...", help="Depths to try.")
 @click.option("--qubits", multiple=True, callback=_numbers, metavar="N,...", help="Widths to try.")
 @click.option("--splits", type=int, metavar="N", help="Folds, or for the paper's protocol random splits.")
 @circuit_options.protocol
-@circuit_options.metric
 @click.option("-o", "--output", type=options.OutputPath(), help="Also write the results as a table.")
 @options.backend
+@circuit_options.noise_aware
 @options.config
 @options.seed
 @options.as_json
@@ -30,29 +35,19 @@ def command(
     data: str,
     target: str | None,
     drop: tuple[str, ...],
-    splits: int | None,
-    protocol: str,
-    metric: str,
     output: Path | None,
-    backend: str | None,
     seed: int,
     as_json: bool,
-    **grid: list[str] | list[int],
+    **choices: Any,
 ) -> None:
     """Train and score every candidate, or every combination of those named."""
-    from qarp.backends.config.profiles import get_backend
-    from qarp.circuits.summary import as_table
-    from qarp.data.dataset import Dataset
     from qarp.data.writing import write_table
-    from qarp.models.variational.protocols import Protocol
-    from qarp.studies.sweep import sweep_dataset
+    from qarp.models.summary import as_table
+    from qarp.studies.sweep import swept
 
-    options.refuse_overwriting(output, data)
-    device, table = get_backend(backend, seed), load(data, target, drop, seed, as_json)
-    results = sweep_dataset(
-        Dataset.of(table.X, table.y), grid, splits, Protocol(protocol, metric), device, seed
-    )
-    results.sort(key=lambda circuit: (-(circuit.accuracy or 0), circuit.gates))
+    options.refuse_overwriting(output, data, choices["test"])
+    table = load(data, target, drop, seed, as_json, choices)
+    results = swept(table, None, choices | {"random_state": seed})
     if output:
         write_table(output, as_table(results))
     if as_json:
@@ -62,4 +57,4 @@ def command(
         return
     show_circuits(results, f"{counted(len(results), 'circuit')}, scored by {results[0].accuracy_source}")
     if len(results) > 1:
-        terminal.say("The highest of many scores is optimistic. `qarp recommend` gives a fair estimate.")
+        terminal.say("The best of many scores is optimistic. `qarp recommend` gives a fair estimate.")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qarp.backends.qiskit_circuits import to_circuit
-from qarp.estimators.exports.inputs import Inputs, circuit_rows
+from qarp.circuits.program import Circuit
+from qarp.estimators.exports.inputs import Inputs, bound_angles, circuit_rows
 from qarp.estimators.fitted import Fitted
 from qarp.support.errors import require
 
@@ -18,27 +19,30 @@ if TYPE_CHECKING:
 def to_qiskit(
     fitted: Fitted, X: Any = None
 ) -> "list[qiskit.QuantumCircuit] | list[list[qiskit.QuantumCircuit]]":
-    """Each circuit's `metadata` holds its `scale`, its `bias` and the Pauli label of its `observable`."""
-    model, circuit = fitted.model, fitted.model.circuit
-    observable = "".join("Z" if wire in circuit.readout else "I" for wire in reversed(range(circuit.qubits)))
+    """Each circuit's `metadata` holds its `class`, `scale`, `bias` and the Pauli label of its `observable`."""
+    model, head = fitted.model, fitted.model.head
+    names = model.task.output_names(len(head.bias))
 
     def build(position: int, slots: list[Any]) -> "qiskit.QuantumCircuit":
+        circuit, output = model.circuits[position].circuit, head.output[position]
         built = to_circuit(circuit.elementary, slots)
-        scale, bias = (float(part[position]) for part in model.head)
-        built.name, built.metadata = (
-            f"circuit_{position}",
-            {"observable": observable, "scale": scale, "bias": bias},
-        )
+        built.name = f"circuit_{position}"
+        built.metadata = {
+            "observable": "".join(
+                "Z" if wire in circuit.readout else "I" for wire in reversed(range(circuit.qubits))
+            ),
+            "class": names[output],
+            "scale": float(head.scale[position]),
+            "bias": float(head.bias[output]),
+        }
         return built
 
     if X is not None:
-        angles = circuit.angles(model.weights, model.features.transform(fitted.schema.values(X)))
-        return [[build(*each) for each in enumerate(row)] for row in angles.tolist()]
-    inputs = Inputs.of(circuit)
+        angles = bound_angles(model, model.features.transform(fitted.schema.values(X)))
+        return [[build(*each) for each in enumerate(row)] for row in angles]
+    inputs = Inputs(model)
     symbols = list(require("qiskit.circuit", "qiskit").ParameterVector(inputs.name, len(inputs)))
-    return [
-        build(position, inputs.angles(weights, symbols)) for position, weights in enumerate(model.weights)
-    ]
+    return [build(*each) for each in enumerate(inputs.angles(symbols))]
 
 
 def to_pennylane(fitted: Fitted, device: Any = "default.qubit") -> "list[pennylane.QNode]":
@@ -47,18 +51,17 @@ def to_pennylane(fitted: Fitted, device: Any = "default.qubit") -> "list[pennyla
 
     from qarp.backends.qnodes.backend import readout_observable
 
-    circuit = fitted.model.circuit
     if isinstance(device, str):
-        device = qml.device(device, wires=circuit.qubits)
+        device = qml.device(device, wires=fitted.model.qubits)
 
-    def build(trained: np.ndarray) -> "pennylane.QNode":
+    def build(circuit: Circuit, trained: np.ndarray) -> "pennylane.QNode":
         def readout(features: Any, weights: Any = trained) -> Any:
             circuit.queue(weights, circuit_rows(features, circuit.columns))
             return qml.expval(readout_observable(circuit.readout))
 
         return qml.QNode(readout, device)
 
-    return [build(weights.copy()) for weights in fitted.model.weights]
+    return [build(circuit, weights.copy()) for circuit, weights in fitted.model.circuits]
 
 
 def to_torch(fitted: Fitted) -> "torch.nn.Module":

@@ -12,6 +12,7 @@ from qarp.circuits.amplitudes import loading_angles
 from qarp.circuits.formulas import evaluate
 from qarp.circuits.gates import NONE
 from qarp.circuits.program import Circuit, Program
+from qarp.models.model import Model
 from qarp.support.errors import InputError
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -24,7 +25,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 
 
 @dataclass(frozen=True)
-class Inputs:
+class _Inputs:
     """Where arithmetic gives every angle, the inputs are the features themselves.
 
     Otherwise they are values computed beforehand: the angles that load amplitudes, then each function of the
@@ -34,7 +35,7 @@ class Inputs:
     program: Program
 
     @classmethod
-    def of(cls, circuit: Circuit) -> "Inputs":
+    def of(cls, circuit: Circuit) -> "_Inputs":
         if not isinstance(circuit, Program):
             raise InputError(
                 "this circuit's angles aren't formulas, so it can be exported only for given rows: "
@@ -46,10 +47,6 @@ class Inputs:
     def are_features(self) -> bool:
         simple = ("column", "constant", *_ARITHMETIC)
         return not self.program.loads and all(name in simple for name, *_ in self.program.formulas)
-
-    @property
-    def name(self) -> str:
-        return "feature" if self.are_features else "value"
 
     @property
     def _loading(self) -> int:
@@ -87,10 +84,43 @@ class Inputs:
         return dict(enumerate(values))
 
 
+class Inputs:
+    """What all of a model's circuits take: the features once, then any values that each part needs of its own."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._parts = model, [_Inputs.of(circuit) for circuit, _ in model.parts]
+        self.are_features = all(part.are_features for part in self._parts)
+        self.name = "feature" if self.are_features else "value"
+        self._own = self._parts[:1] if self.are_features else self._parts
+
+    def __len__(self) -> int:
+        return sum(map(len, self._own))
+
+    def values(self, features: np.ndarray) -> np.ndarray:
+        """Shape (rows, inputs)."""
+        return np.hstack([part.values(features) for part in self._own])
+
+    def angles(self, symbols: Sequence[Any]) -> list[list[Any]]:
+        """For each circuit, what fills its slots."""
+        angles, start = [], 0
+        for part, (_, sets) in zip(self._parts, self._model.parts, strict=True):
+            angles += [part.angles(weights, symbols[start : start + len(part)]) for weights in sets]
+            start += 0 if self.are_features else len(part)
+        return angles
+
+
+def bound_angles(model: Model, features: np.ndarray) -> list[tuple[list[float], ...]]:
+    """For each row and each circuit, the numbers in its slots."""
+    by_circuit = (
+        circuit.angles(weights[None, :], features)[:, 0].tolist() for circuit, weights in model.circuits
+    )
+    return list(zip(*by_circuit, strict=True))
+
+
 def input_values(classifier: Any, X: Any) -> np.ndarray:
     """What the inputs of a fitted classifier's exported circuits are for each row of `X`: (rows, inputs)."""
     features = classifier.features(X)
-    return Inputs.of(classifier.fitted_.model.circuit).values(features)
+    return Inputs(classifier.fitted_.model).values(features)
 
 
 def circuit_rows(features: Any, columns: int) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 from qarp.circuits.elementary import Elementary
 from qarp.devices.device import GATE_NAMES
 from qarp.devices.transpiling import REGISTER
-from qarp.estimators.exports.inputs import Inputs
+from qarp.estimators.exports.inputs import Inputs, bound_angles
 from qarp.estimators.fitted import Fitted
 from qarp.support import limits
 
@@ -40,31 +40,33 @@ def to_qasm3(
 
     `rows` maps row numbers to their features, whose angles are written out. Without it the row is an input.
     """
-    model, elementary = fitted.model, fitted.model.circuit.elementary
-    positions = list(dict.fromkeys(circuits or range(len(model.weights))))
+    model, elementary = fitted.model, [circuit.elementary for circuit, _ in fitted.model.circuits]
+    positions = list(dict.fromkeys(circuits or range(len(elementary))))
     for position in positions:
-        limits.whole_number("the circuit's number", position, len(model.weights) - 1, least=0)
-    limits.check("gates to export", len(rows or [0]) * len(positions) * len(elementary.steps), _MOST_GATES)
-    weights, names, lines = model.weights[positions], [], list(_preamble(fitted))
+        limits.whole_number("the circuit's number", position, len(elementary) - 1, least=0)
+    limits.check(
+        "gates to export",
+        len(rows or [0]) * sum(len(elementary[each].steps) for each in positions),
+        _MOST_GATES,
+    )
+    names, lines = [], list(_preamble(fitted))
     if rows is None:
-        inputs = Inputs.of(model.circuit)
+        inputs = Inputs(model)
         # Padded, so that tools which sort parameters by name keep their order.
         names = [f"{inputs.name}_{i:0{len(str(len(inputs) - 1))}}" for i in range(len(inputs))]
         symbols = [_Expression(name) for name in names]
-        angles: dict[Any, Any] = {None: [inputs.angles(each, symbols) for each in weights]}
+        angles: dict[Any, Any] = {None: inputs.angles(symbols)}
         source = "clf.features(X)" if inputs.are_features else "qarp.estimators.exports.input_values(clf, X)"
         lines += [f"// The inputs are one row of {source}.", *(f"input float[64] {name};" for name in names)]
     else:
-        angles = dict(
-            zip(rows, model.circuit.angles(weights, np.array([*rows.values()])).tolist(), strict=True)
-        )
+        angles = dict(zip(rows, bound_angles(model, np.array([*rows.values()])), strict=True))
     sections = [_section(fitted, position, row) for row in angles for position in positions]
-    lines += [f"qubit[{elementary.qubits}] q;"]
-    lines += [f"bit[{len(elementary.readout)}] {section.register};" for section in sections]
-    for section, slots in zip(sections, (slots for row in angles.values() for slots in row), strict=True):
+    lines += [f"qubit[{model.qubits}] q;"]
+    lines += [f"bit[{len(elementary[section.circuit].readout)}] {section.register};" for section in sections]
+    for section in sections:
         lines += ["", f"// Class {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"]
         lines += [] if section is sections[0] else ["reset q;"]
-        lines += _body(elementary, slots, section.register)
+        lines += _body(elementary[section.circuit], angles[section.row][section.circuit], section.register)
     return Qasm("\n".join([*lines, ""]), names, sections)
 
 
@@ -77,17 +79,22 @@ def _preamble(fitted: Fitted) -> Iterator[str]:
     yield from ("OPENQASM 3.0;", 'include "stdgates.inc";', "")
     yield f"// A qarp model: {_quoted(fitted.summary.label)}."
     yield "// A class's score is scale * <Z> + bias, where <Z> is the mean of (-1)^(ones in its register)."
-    if len(fitted.model.weights) == 1:
-        yield f"// Where that score isn't above 0, the class is {_quoted(fitted.classes[0])}."
+    task, head = fitted.model.task, fitted.model.head
+    for output in sorted(set(range(len(head.bias))) - set(head.output.tolist())):
+        label = _quoted(task.output_names(len(head.bias))[output])
+        yield f"// Class {label} has no circuit: its score is {float(head.bias[output])!r}."
+    if len(head.bias) == 1:
+        yield f"// Where that score isn't above 0, the class is {_quoted(task.output_names(2)[0])}."
     else:
         yield "// The highest score wins."
 
 
 def _section(fitted: Fitted, position: int, row: int | None) -> Section:
     register = f"{REGISTER}_{position}" if row is None else f"{REGISTER}_{position}_row_{row}"
-    label = fitted.classes[-len(fitted.model.weights) :][position]
-    scale, bias = (float(part[position]) for part in fitted.model.head)
-    return Section(register, position, row, str(label), scale, bias)
+    head = fitted.model.head
+    output = head.output[position]
+    label = fitted.model.task.output_names(len(head.bias))[output]
+    return Section(register, position, row, label, float(head.scale[position]), float(head.bias[output]))
 
 
 def _body(circuit: Elementary, slots: Sequence[Any], register: str) -> Iterator[str]:

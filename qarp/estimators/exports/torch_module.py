@@ -8,7 +8,8 @@ import torch
 from qarp.backends.native import NativeBackend
 from qarp.circuits.program import Circuit
 from qarp.estimators.exports.inputs import circuit_rows
-from qarp.models.variational.model import Model
+from qarp.models.model import Model
+from qarp.models.variational.model import VariationalModel
 
 _STEP = 1e-6
 
@@ -21,21 +22,30 @@ class CircuitModule(torch.nn.Module):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
-        self.circuit = model.circuit
+        assert isinstance(model, VariationalModel)
+        self.circuit = model.template
+        self.register_buffer(
+            "kept",
+            torch.tensor(np.ones(model.weights.shape, bool) if model.kept is None else model.kept),
+            persistent=False,
+        )
+        self.register_buffer("output", torch.tensor(model.head.output), persistent=False)
         self.weights, self.scale, self.bias = (
-            torch.nn.Parameter(torch.tensor(values)) for values in (model.weights, *model.head)
+            torch.nn.Parameter(torch.tensor(values))
+            for values in (model.weights, model.head.scale, model.head.bias)
         )
 
     def expectations(self, features: Any) -> torch.Tensor:
         """Raw <Z> before scale and bias, shape (rows, circuits)."""
         features = torch.as_tensor(features)
-        values = _Readout.apply(self.circuit, self.weights, torch.atleast_2d(features))
+        values = _Readout.apply(self.circuit, self.weights * self.kept, torch.atleast_2d(features))
         return values if features.ndim == 2 else values[0]
 
     def forward(self, features: Any) -> torch.Tensor:
         features = torch.as_tensor(features)
-        scores = self.expectations(features) * self.scale + self.bias
-        if len(self.scale) == 1:
+        scaled = self.expectations(features) * self.scale
+        scores = self.bias.expand(*scaled.shape[:-1], -1).index_add(-1, self.output, scaled)
+        if len(self.bias) == 1:
             scores = torch.cat([torch.zeros_like(scores), scores], dim=-1)
         return scores.to(features.dtype) if features.is_floating_point() else scores
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qarp.knowledge.store import Candidate, KnowledgeBase, Score
+from qarp.knowledge.store import KnowledgeBase, Listing, Score
 from qarp.support.errors import InputError, unknown
 
 SIZES = ("rows", "columns", "classes")
@@ -30,14 +30,14 @@ class Experience:
     families: np.ndarray
     fact_names: list[str]
     facts: np.ndarray
-    candidates: list[Candidate]
+    candidates: list[Listing]
     scores: Score
     baseline_names: list[str]
     baselines: np.ndarray
 
     @classmethod
     def of(
-        cls, knowledge: KnowledgeBase, candidates: list[Candidate], measure_sets: Sequence[str]
+        cls, knowledge: KnowledgeBase, candidates: list[Listing], measure_sets: Sequence[str]
     ) -> "Experience":
         records = [record for record in knowledge.records if record.scores]
         if not records:

@@ -8,8 +8,9 @@ import numpy as np
 from qarp.knowledge.prediction.experience import Experience
 from qarp.knowledge.prediction.learners import KernelRidge
 from qarp.measures.profile import MOST_ROWS
-from qarp.validation.baselines import MAJORITY
+from qarp.models.tasks.classification import Classification
 
+MAJORITY = Classification.guess_name
 _LEAST_EXPLAINED = 0.005
 # In binomial standard errors, which are too small here, as neighbours often vote for each other.
 _CLEAR_NEIGHBOURS = 3.0

@@ -1,43 +1,58 @@
-"""A trained classifier, apart from any interface."""
+"""A trained variational circuit for each output, each perhaps pruned to a size of its own."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from qarp.backends.base import Backend, Estimates, Workload
-from qarp.circuits.design import Design
-from qarp.circuits.program import Circuit
-from qarp.data.features import Features
-from qarp.models.variational.trainer import Head
+from qarp.backends.native import NativeBackend
+from qarp.circuits.accounting import parameter_kinds
+from qarp.circuits.program import Circuit, Program
+from qarp.circuits.pruning import without_weights
+from qarp.models.model import Model, Parameters, Part
+from qarp.models.variational.objective import BIAS, SCALE, Descent
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    """`weights` has a row a circuit. `calibrations` replace `head` on the backends that they name."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VariationalModel(Model):
+    """`weights` has a row for each readout of `template`.
 
-    design: Design
-    features: Features
-    circuit: Circuit
+    In a pruned model, a weight that isn't `kept` is 0, and what runs for a readout is the rest of the template.
+    """
+
+    family = "variational"
+
+    template: Circuit
     weights: np.ndarray
-    head: Head
-    losses: np.ndarray
-    calibrations: dict[str, Head] = field(default_factory=dict)
+    kept: np.ndarray | None = None
 
-    def workload(self, rows: int) -> Workload:
-        return Workload(self.circuit.elementary, rows * len(self.weights))
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        if self.kept is None:
+            return (Part(self.template, self.weights),)
+        assert isinstance(self.template, Program)
+        pruned = (without_weights(self.template, kept) for kept in self.kept)
+        return tuple(
+            Part(own.program, weights[None, own.weights])
+            for own, weights in zip(pruned, self.weights, strict=True)
+        )
 
-    def expectations(self, values: np.ndarray, backend: Backend) -> Estimates:
-        """The readouts, (rows, circuits), for a schema's values. The caller reserves the backend."""
-        backend.check_fits(self.circuit)
-        return backend.expectations(self.circuit, self.weights, self.features.transform(values))
+    @property
+    def parameters(self) -> Parameters:
+        gains, offsets, angles = np.sum(
+            [parameter_kinds(circuit) for circuit, _ in self.circuits], axis=0
+        ).tolist()
+        return Parameters(angles, gains, offsets, len(self.head.scale), len(self.head.bias))
 
-    def head_for(self, backend: Backend) -> Head:
-        return self.calibrations.get(backend.name, self.head)
+    def exact_readouts(self, features: np.ndarray) -> np.ndarray:
+        """The template gives the same values as the parts, and spares building each."""
+        return NativeBackend().expectations(self.template, self.weights, features).values
 
-    def scores(self, values: np.ndarray, backend: Backend) -> np.ndarray:
-        """A score a class, shape (rows, classes)."""
-        return self.head_for(backend).scores(self.expectations(values, backend).values)
-
-    def predict(self, values: np.ndarray, backend: Backend) -> np.ndarray:
-        """Class numbers."""
-        return self.scores(values, backend).argmax(axis=1)
+    def resume(self, run: Descent) -> None:
+        """Make `run` start from this model, and hold still whatever the model has dropped."""
+        live, moving = self.head.output, np.zeros(run.parameters.shape, bool)
+        moving[live, :SCALE] = True if self.kept is None else self.kept
+        moving[live, SCALE] = moving[:, BIAS] = True
+        run.pace[~moving] = run.parameters[:] = 0.0
+        run.parameters[live, :SCALE], run.parameters[live, SCALE] = self.weights, self.head.scale
+        run.parameters[:, BIAS] = self.head.bias

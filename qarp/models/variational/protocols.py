@@ -1,116 +1,176 @@
-"""How a run starts and proceeds: the paper's protocol, and the default one."""
+"""How a run starts and proceeds: the default protocol, and the paper's."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import fields
+from typing import Any, ClassVar
 
 import numpy as np
 
 from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
-from qarp.models.metrics import METRICS
+from qarp.models.tasks.task import Task
+from qarp.models.variational.lesson import Lesson
 from qarp.models.variational.objective import BIAS, SCALE, Descent, Loss
 from qarp.support.errors import InputError, unknown
 
-PROTOCOLS = ("default", "paper")
 
-_WEIGHT_DECAY = 12.0
-_DEFAULT_CIRCUIT: dict[str, Any] = {"embedding": "reupload", "ansatz": "tree", "layers": 3}
-_PAPER_CIRCUIT: dict[str, Any] = {"ansatz": "c2", "layers": 8}
-_PAPER_FEATURES: dict[str, Any] = {"embedding": "amplitude", "scaling": "none", "reduction": "select"}
+class Protocol(ABC):
+    """Its settings hold wherever a design leaves one as None."""
 
-
-@dataclass(frozen=True)
-class Protocol:
-    """The settings of a run. Where one is None, the protocol chooses."""
-
-    name: str = "default"
-    metric: str = "accuracy"
-    steps: int | None = None
-    learning_rate: float | None = None
-    weight_decay: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.name not in PROTOCOLS:
-            raise unknown("protocol", self.name, PROTOCOLS)
-        if self.metric not in METRICS:
-            raise unknown("metric", self.metric, METRICS)
+    usual: ClassVar[dict[str, Any]]
+    required: ClassVar[dict[str, Any]] = {}
 
     def design(self, choices: Mapping[str, Any]) -> Design:
         """The design with these choices. Keys that are None or not a design's are passed over."""
         chosen = {f.name: choices[f.name] for f in fields(Design) if choices.get(f.name) is not None}
-        if self.name == "default":
-            return Design(**(_DEFAULT_CIRCUIT | chosen))
-        for name, value in _PAPER_FEATURES.items():
+        for name, value in self.required.items():
             if chosen.get(name, value) != value:
                 raise InputError(f"the paper's protocol uses the {name} {value!r}, not {chosen[name]!r}")
-        return Design(**(_PAPER_CIRCUIT | _PAPER_FEATURES | chosen))
+        return Design(**(self.usual | self.required | chosen))
 
-    def with_settings_of(self, design: Design) -> "Protocol":
-        return Protocol(self.name, self.metric, design.steps, design.learning_rate, design.weight_decay)
+    @abstractmethod
+    def outputs(self, task: Task) -> int: ...
 
-    def circuits(self, classes: int) -> int:
-        return 1 if classes == 2 and self.name != "paper" else classes
+    @abstractmethod
+    def steps(self, design: Design, lesson: Lesson) -> int: ...
+
+    @abstractmethod
+    def begin(
+        self,
+        design: Design,
+        circuit: Circuit,
+        lesson: Lesson,
+        rng: np.random.Generator,
+        steps: int | None = None,
+    ) -> Descent:
+        """A run that is ready for its first step. `circuit` is the design's, or what is left of it."""
+
+
+class DefaultProtocol(Protocol):
+    """Start from a nearly constant model that knows the class shares, and penalise the gains.
+
+    Its numbers were tuned for mean test accuracy over the tables of the shipped knowledge base.
+    """
+
+    usual: ClassVar[dict[str, Any]] = {"embedding": "reupload", "ansatz": "tree", "layers": 3}
+
+    # Two blocks of the engine's lanes. Larger batches gained nothing for their time.
+    BATCH = 32
+    # About twenty passes over the rows, within bounds that small and huge tables need.
+    STEPS_PER_ROW, LEAST_STEPS, MOST_STEPS = 0.6, 500, 12_000
+    # Each step of an untraced circuit costs far more.
+    UNTRACED_STEPS = 150
+    # It falls to 0 in a straight line, which averages out the batches' noise by the end.
+    RATE = 0.1
+    # Gains move more slowly, since each is multiplied by features of up to 6; so does the scale, which all share.
+    GAIN_PACE, SCALE_PACE = 0.4, 0.7
+    # Where there are gains, small first angles keep the first model nearly linear. Otherwise they must be spread.
+    FIRST_ANGLE, FIRST_ANGLE_WITHOUT_GAINS = 0.4, 1.0
+    # Shared among the columns, so that a row turns the state by about this much however many there are.
+    FIRST_GAIN = 0.1
+    # Readouts from -1 to 1 then give probabilities from 0.05 to 0.95.
+    FIRST_SCALE = 3.0
+    # The L2 penalty on gains is this, divided by the rows, as a prior's is.
+    WEIGHT_DECAY = 12.0
+    # More columns offer more ways to fit noise, so it grows as this power of their number beside the usual one.
+    USUAL_COLUMNS, GROWTH_WITH_COLUMNS = 12, 0.3
+    # As shares of that: L1 silences useless columns, and a little L2 keeps the scale finite on separable rows.
+    GAIN_L1, SCALE_L2 = 1 / 4, 1 / 60
+
+    def outputs(self, task: Task) -> int:
+        return task.outputs
+
+    def steps(self, design: Design, lesson: Lesson) -> int:
+        if not isinstance(design.circuit(), Program):
+            return design.steps or self.UNTRACED_STEPS
+        wanted = round(self.STEPS_PER_ROW * len(lesson.rows))
+        return design.steps or min(max(wanted, self.LEAST_STEPS), self.MOST_STEPS)
 
     def begin(
-        self, circuit: Circuit, y: np.ndarray, classes: int, rows: np.ndarray, rng: np.random.Generator
+        self,
+        design: Design,
+        circuit: Circuit,
+        lesson: Lesson,
+        rng: np.random.Generator,
+        steps: int | None = None,
     ) -> Descent:
-        """A run that is ready for its first step, on these `rows` of `y`."""
-        paper = self.name == "paper"
-        steps = self.steps or (100 if paper else _default_steps(circuit, len(rows)))
+        steps, gains = steps or self.steps(design, lesson), np.flatnonzero(circuit.input_weights)
         run = Descent.blank(
-            circuits=self.circuits(classes),
+            circuits=lesson.task.outputs,
             weights=circuit.weights,
             steps=steps,
-            batch=10 if paper else 32,
-            targets=y,
-            loss=Loss.MARGIN if paper else Loss.CROSS_ENTROPY,
+            batch=self.BATCH,
+            targets=lesson.data.y,
+            loss=Loss[lesson.task.loss],
         )
-        run.parameters[:, :SCALE] = rng.standard_normal((len(run.parameters), circuit.weights))
-        if paper:
-            self._as_in_paper(run, rows, rng)
-        else:
-            self._by_default(run, circuit, classes, rows, rng)
+        spread = np.full(circuit.weights, self.FIRST_ANGLE if len(gains) else self.FIRST_ANGLE_WITHOUT_GAINS)
+        spread[gains] = self.FIRST_GAIN / np.sqrt(circuit.columns)
+        run.parameters[:, :SCALE] = spread * rng.standard_normal((len(run.parameters), circuit.weights))
+        run.parameters[:, SCALE] = self.FIRST_SCALE
+        run.parameters[:, BIAS] = lesson.task.starting_outputs(lesson.data.y[lesson.rows], lesson.chances)
+
+        run.batches.flat[:] = lesson.draw(run.batches.size, rng)
+        run.rates[:] = (design.learning_rate or self.RATE) * (1 - np.arange(steps) / steps)
+        run.pace[:, gains], run.pace[:, SCALE] = self.GAIN_PACE, self.SCALE_PACE
+
+        decay = self.WEIGHT_DECAY if design.weight_decay is None else design.weight_decay
+        decay *= (design.width / self.USUAL_COLUMNS) ** self.GROWTH_WITH_COLUMNS / lesson.effective_rows
+        run.l2[:, gains], run.l1[:, gains], run.l2[:, SCALE] = (
+            decay,
+            self.GAIN_L1 * decay,
+            self.SCALE_L2 * decay,
+        )
         return run
 
-    def _as_in_paper(self, run: Descent, rows: np.ndarray, rng: np.random.Generator) -> None:
-        run.parameters[:] *= 0.1
-        run.parameters[:, SCALE], run.parameters[:, BIAS], run.pace[:, SCALE] = 1.0, 0.1, 0.0
-        run.rates[:] = self.learning_rate or 0.01
-        run.batches[:] = rows[rng.integers(len(rows), size=run.batches.shape)]
 
-    def _by_default(
-        self, run: Descent, circuit: Circuit, classes: int, rows: np.ndarray, rng: np.random.Generator
-    ) -> None:
-        """Start from a nearly constant model that knows the class shares, and penalise the input weights."""
-        steps, labels, inputs = (
-            len(run.rates),
-            run.targets[rows].astype(int),
-            np.flatnonzero(circuit.input_weights),
+class PaperProtocol(Protocol):
+    """A circuit a class, a hinge loss and a fixed scale. docs/paper.md gives the source of each number."""
+
+    usual: ClassVar[dict[str, Any]] = {"ansatz": "c2", "layers": 8}
+    required: ClassVar[dict[str, Any]] = {"embedding": "amplitude", "scaling": "none", "reduction": "select"}
+
+    BATCH, STEPS, RATE = 10, 100, 0.01
+    FIRST_ANGLE = FIRST_BIAS = 0.1
+
+    def outputs(self, task: Task) -> int:
+        return max(task.outputs, 2)
+
+    def steps(self, design: Design, lesson: Lesson) -> int:
+        return design.steps or self.STEPS
+
+    def begin(
+        self,
+        design: Design,
+        circuit: Circuit,
+        lesson: Lesson,
+        rng: np.random.Generator,
+        steps: int | None = None,
+    ) -> Descent:
+        run = Descent.blank(
+            circuits=self.outputs(lesson.task),
+            weights=circuit.weights,
+            steps=steps or self.steps(design, lesson),
+            batch=self.BATCH,
+            targets=lesson.data.y,
+            loss=Loss.MARGIN,
         )
-        counts = np.bincount(labels, minlength=classes)
-        if self.metric == "balanced_accuracy":
-            chance = 1 / counts[labels]
-            run.batches[:] = rng.choice(rows, run.batches.shape, p=chance / chance.sum())
-            evidence, odds = chance.sum() ** 2 / (chance**2).sum(), np.log((counts > 0) + 0.001)
+        run.parameters[:, :SCALE] = self.FIRST_ANGLE * rng.standard_normal(
+            (len(run.parameters), circuit.weights)
+        )
+        run.parameters[:, SCALE], run.parameters[:, BIAS], run.pace[:, SCALE] = 1.0, self.FIRST_BIAS, 0.0
+        run.rates[:] = design.learning_rate or self.RATE
+        if np.ptp(lesson.chances):
+            run.batches[:] = rng.choice(lesson.rows, run.batches.shape, p=lesson.chances)
         else:
-            epochs = np.tile(rows, (-(-run.batches.size // len(rows)), 1))
-            run.batches.flat[:] = rng.permuted(epochs, axis=1).ravel()[: run.batches.size]
-            evidence, odds = len(rows), np.log(counts + 0.5)
-        run.parameters[:] *= 0.4 if len(inputs) else 1.0
-        run.parameters[:, inputs] *= 0.25 / np.sqrt(circuit.columns)
-        run.parameters[:, SCALE] = 3.0
-        run.parameters[:, BIAS] = odds[1] - odds[0] if len(run.parameters) == 1 else odds - odds.mean()
-        run.pace[:, inputs], run.pace[:, SCALE] = 0.4, 0.7
-        run.rates[:] = (self.learning_rate or 0.1) * (1 - np.arange(steps) / steps)
-        decay = _WEIGHT_DECAY if self.weight_decay is None else self.weight_decay
-        # More columns offer more ways to fit noise.
-        decay *= (circuit.columns / 12) ** 0.3
-        run.l2[:, inputs], run.l1[:, inputs], run.l2[:, SCALE] = (
-            np.array([decay, decay / 4, decay / 60]) / evidence
-        )
+            run.batches[:] = lesson.rows[rng.integers(len(lesson.rows), size=run.batches.shape)]
+        return run
 
 
-def _default_steps(circuit: Circuit, rows: int) -> int:
-    """About twenty passes over the rows. An untraced circuit's steps cost a thousand times more."""
-    return min(max(round(0.6 * rows), 500), 12_000) if isinstance(circuit, Program) else 150
+_PROTOCOLS = {"default": DefaultProtocol(), "paper": PaperProtocol()}
+
+
+def protocol_named(name: str) -> Protocol:
+    if not isinstance(name, str) or name not in _PROTOCOLS:
+        raise unknown("protocol", name, _PROTOCOLS)
+    return _PROTOCOLS[name]

@@ -1,16 +1,22 @@
 """How the circuits of a recommendation score: against the baselines, against their size, and on a device."""
 
+from math import isfinite
+
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from qarp.circuits.elementary import GateCounts
-from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart, lettering
+from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, INK, PINK, RED, Chart, lettering
 from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
-from qarp.report.text import in_words
 from qarp.search.result import Recommendation
-from qarp.validation.baselines import MAJORITY
+from qarp.support.words import in_words
 
-_BASELINE_STYLES = ((GREEN, "--"), (PINK, "-."), (AMBER, (0, (5, 1))), (GREY, ":"))
+_BASELINE_STYLES = (
+    (GREEN, "--"),
+    (PINK, "-."),
+    (AMBER, (0, (5, 1))),
+    (INK, (0, (3, 1, 1, 1, 1, 1))),
+    (GREY, ":"),
+)
 # A majority class further below than this would flatten the differences between circuits.
 _FAR_BELOW = 0.1
 
@@ -25,8 +31,12 @@ def comparison(result: Recommendation) -> Chart | None:
         return None
     scores = [Score("this circuit", best.accuracy, best.accuracy_error, RED)]
     scores += [
-        Score(in_words(name), value, result.baseline_errors.get(name))
-        for name, value in sorted(result.baselines.items(), key=lambda item: -item[1])
+        Score(in_words(name), value, result.baseline_errors.get(name) or None)
+        for name, value in sorted(
+            result.baselines.items(),
+            key=lambda item: item[1],
+            reverse=result.model.task.measure.higher_is_better,
+        )
     ]
     return score_chart("Beside classical models", scores, measure_of(result), hollow=not result.verified)
 
@@ -36,6 +46,9 @@ def frontier(result: Recommendation) -> Chart | None:
     if len(scored) < 2:
         return None
 
+    task, top = result.model.task, scored[result.frontier[-1]]
+    sign = 1 if task.measure.higher_is_better else -1
+
     def draw(axes: Axes) -> None:
         kinds = {"recommended": (RED, "D"), "frontier": (BLUE, "o"), "other circuits": ("#a3abb8", "o")}
         entries = dict.fromkeys(kinds)
@@ -44,9 +57,15 @@ def frontier(result: Recommendation) -> Chart | None:
             kind, (colour, marker) = list(kinds.items())[rank]
             point, fill = (circuit.cost, accuracy), colour if result.verified else "white"
             entries[kind] = axes.errorbar(
-                *point, circuit.accuracy_error, fmt=marker, color=colour, mfc=fill, lw=1, zorder=5 - rank
+                *point,
+                circuit.accuracy_error if rank < 2 else None,
+                fmt=marker,
+                color=colour,
+                mfc=fill,
+                lw=1,
+                zorder=5 - rank,
             )[0]
-            if rank < 2:
+            if rank == 0 or circuit == result.frontier[-1]:
                 axes.annotate(
                     str(number),
                     point,
@@ -60,9 +79,15 @@ def frontier(result: Recommendation) -> Chart | None:
         steps.append((max(circuit.cost for circuit in scored), steps[-1][1]))
         axes.step(*zip(*steps, strict=True), where="post", color=BLUE, lw=1.4, zorder=2.5)
         entries = {kind: handle for kind, handle in entries.items() if handle}
-        for i, name in enumerate(sorted(result.baselines, key=lambda name: (name == MAJORITY, name))):
+        if result.tolerance and isfinite(result.tolerance):
+            band = axes.axhspan(top, top - sign * result.tolerance, color=RED, alpha=0.12, lw=0)
+            entries[f"within {result.tolerance:g} of the best"] = band
+        for i, name in enumerate(sorted(result.baselines, key=lambda name: (name == task.guess_name, name))):
             value = result.baselines[name]
-            if name != MAJORITY or value > min(scored.values()) - _FAR_BELOW:
+            if (
+                name != task.guess_name
+                or sign * value > min(sign * score for score in scored.values()) - _FAR_BELOW
+            ):
                 colour, dashes = _BASELINE_STYLES[i % len(_BASELINE_STYLES)]
                 entries[lettering(axes, in_words(name))] = axes.axhline(value, c=colour, ls=dashes, lw=1.3)
         _size_axis(axes, routed=result.best.routed_gates is not None)
@@ -79,8 +104,7 @@ def _size_axis(axes: Axes, routed: bool) -> None:
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 500 * low else (1,)))
     axes.xaxis.set_major_formatter("{x:,g}")
     axes.xaxis.set_minor_locator(NullLocator())
-    surcharge = GateCounts(1, 0).cost
-    axes.set_xlabel(f"gates + {surcharge} \N{MULTIPLICATION SIGN} two-qubit gates{', as routed' * routed}")
+    axes.set_xlabel(f"gates for a row{', as routed' * routed}")
 
 
 def on_device(result: Recommendation) -> Chart | None:
@@ -99,7 +123,7 @@ def on_device(result: Recommendation) -> Chart | None:
                 [n + 0.12 for n in numbers], noisy, errors, fmt="o", color=BLUE, lw=1
             ),
         }
-        axes.set_xticks(numbers)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.set_xlim(0.4, len(circuits) + 0.6)
         axes.set_xlabel("circuit on the short list, smallest first")
         accuracy_axis(axes, measure_of(result))

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from qarp.report.canvas import AMBER, BLUE, GREEN, GREY, PINK, RED, Chart
 from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_chart
-from qarp.report.text import in_words
 from qarp.studies.noise import MITIGATIONS, NoiseStudy
 from qarp.support.text import shortened
+from qarp.support.words import in_words
 
 Results = list[dict[str, Any]]
 

@@ -9,6 +9,8 @@ from matplotlib.ticker import MaxNLocator
 from qarp.report.canvas import GREY, Chart, lettering
 from qarp.support.words import with_error
 
+_OVERHANG = 0.15
+
 
 class Score(NamedTuple):
     name: str
@@ -56,7 +58,10 @@ def accuracy_axis(axes: Axes, measure: str) -> None:
 def _possible(low: float, high: float) -> tuple[float, float]:
     """Limits that reach past 0 and 1 only by enough to show a dot there."""
     margin = 0.05 * (high - low)
-    return max(low, -margin), min(high, 1 + margin)
+    # A metric that really runs past them, as MCC and the log loss can, keeps its limits.
+    return low if low < -_OVERHANG else max(low, -margin), high if high > 1 + _OVERHANG else min(
+        high, 1 + margin
+    )
 
 
 def legend_below(axes: Axes, entries: dict[str, Any]) -> None:

@@ -7,9 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from qarp.report.canvas import BLUE, INK, PALE, WIDTH, Chart, lettering
+from qarp.report.canvas import BLUE, GREY, INK, PALE, WIDTH, Chart, lettering
+from qarp.search.result import HeldOut
 
 _MOST_POINTS = 500
+_PROBABILITY_BINS = (0.02, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.98)
 _MOST_LABELLED = 40
 _CELL_INCHES = 0.27
 _CORNERS = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
@@ -27,6 +29,44 @@ def learning_curve(losses: np.ndarray | None) -> Chart | None:
         axes.grid(axis="y")
 
     return Chart("Learning curve", draw)
+
+
+def reliability(held_out: HeldOut | None) -> Chart | None:
+    """Of two classes, the second's probability; of more, every class's."""
+    if held_out is None:
+        return None
+    classes = held_out.prediction.probabilities.shape[1]
+    shown = slice(1 if classes == 2 else 0, None)
+    given, true = (
+        held_out.prediction.probabilities[:, shown].ravel(),
+        np.eye(classes)[held_out.y][:, shown].ravel(),
+    )
+    weights = np.repeat(held_out.weights, len(given) // len(held_out.y))
+    bins = np.digitize(given, _PROBABILITY_BINS)
+    points = [
+        (
+            np.average(given[rows], weights=weights[rows]),
+            np.average(true[rows], weights=weights[rows]),
+            rows.sum(),
+        )
+        for rows in (bins == each for each in np.unique(bins))
+    ]
+
+    def draw(axes: Axes) -> None:
+        expected, observed, counts = np.array(points).T
+        axes.plot([0, 1], [0, 1], color=GREY, ls=":", lw=1)
+        axes.errorbar(
+            expected, observed, np.sqrt(expected * (1 - expected) / counts), fmt="o", color=BLUE, lw=1
+        )
+        axes.set(
+            xlabel="predicted probability",
+            ylabel="share of rows with that class",
+            xlim=(-0.03, 1.03),
+            ylim=(-0.03, 1.03),
+        )
+        axes.grid()
+
+    return Chart("Reliability", draw)
 
 
 def confusion_matrix(counts: np.ndarray | None, classes: np.ndarray) -> Chart | None:

@@ -9,38 +9,47 @@ from typing import Any
 import numpy as np
 
 from qarp.backends.native import NativeBackend
-from qarp.circuits.design import Design
-from qarp.data.dataset import Dataset
+from qarp.data.terms import Terms
 from qarp.knowledge.corpus import list_tables
 from qarp.knowledge.store import KnowledgeBase
-from qarp.knowledge.study import split_for_study
-from qarp.models.variational.protocols import Protocol
+from qarp.knowledge.study import Holdout
+from qarp.models.fitting import Destination
+from qarp.models.model import Candidate, Model
+from qarp.models.summary import Size
 from qarp.search.forecast import Forecast
-from qarp.search.recommend import recommend_for
 from qarp.search.request import Request
+from qarp.search.result import Recommendation
+from qarp.search.search import Search
 from qarp.studies.evaluation.scoreboard import Scoreboard, mean_over
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.progress import track
-from qarp.validation.baselines import baseline_hits
-from qarp.validation.validation import Validation
+from qarp.validation.problem import Problem
 
 
 def evaluate(
-    knowledge: KnowledgeBase, folder: PathLike, learners: Sequence[str] = (), seed: int = 0
+    knowledge: KnowledgeBase,
+    folder: PathLike,
+    learners: Sequence[str] = (),
+    seed: int = 0,
+    use_measures: Sequence[str] = (),
+    terms: Terms | None = None,
 ) -> Scoreboard:
     """The splits differ from those that built the knowledge base with the same seed."""
     if len(learners) > 1:
         raise InputError("with a folder, name one meta-learner at a time")
-    entries = list_tables(folder)
+    entries = list_tables(folder, terms=terms)
     results: dict[str, list[Any]] = defaultdict(list)
     checks: dict[str, list[Any]] = defaultdict(list)
     with track("Recommending for each table", len(entries)) as advance:
         for entry in entries:
-            data, split = split_for_study(entry.load(), entry.name, seed + 1)
             others = knowledge.without({entry.family})
-            request = Request(kb=others, meta_learner=learners[0] if learners else None, seed=seed)
-            scores, findings = _one_table(Validation(data, [split], Protocol(), seed), request)
+            request = Request(
+                kb=others, meta_learner=learners[0] if learners else None, use_measures=use_measures
+            )
+            scores, findings = _one_table(
+                replace(Holdout.of(entry.load(), entry.name, seed + 1), seed=seed), request
+            )
             for collected, found in ((results, scores), (checks, findings)):
                 for name, value in found.items():
                     collected[name].append(value)
@@ -53,33 +62,43 @@ def evaluate(
     return board
 
 
-def _one_table(test: Validation, request: Request) -> tuple[dict[str, tuple[float, ...]], dict[str, float]]:
-    training, native = test.parts[0][0], NativeBackend()
+def _one_table(holdout: Holdout, request: Request) -> tuple[dict[str, tuple[float, ...]], dict[str, float]]:
+    training, native = holdout.training, Destination(NativeBackend(), holdout.seed)
+
+    def recommended(problem: Problem = training, **changes: Any) -> Recommendation:
+        return Search(problem, replace(request, **changes), native).recommend()
+
+    def tested(candidate: Candidate, model: Model | None = None) -> tuple[float, ...]:
+        model = native.fit(candidate, training.data, training.task, model)
+        return float(holdout.final.scorer.values(holdout.final.predict([model], native))[0]), *Size.of(
+            model
+        ).per_row
+
     started = perf_counter()
-    raced = recommend_for(training, request, native, baselines=False).best
+    small = recommended()
     seconds = perf_counter() - started
-    guessed = recommend_for(training, replace(request, verify=False), native).best
-
-    def tested(design: Design) -> tuple[float, ...]:
-        return float(test.trials([design])[design].hits.mean()), *design.gate_counts()
-
+    accurate, guessed = recommended(prefer="accurate"), recommended(verify=False)
     scores = {
-        "recommend": tested(raced.design),
-        "no_verify": tested(guessed.design),
-        "best fixed circuit": tested(Forecast(training, request).best_fixed()),
-    } | {name: (float(hits.mean()),) for name, hits in baseline_hits(test).items()}
-    shuffled = Dataset(
-        training.schema,
-        training.values,
-        training.classes,
-        np.random.default_rng(request.seed).permutation(training.y),
+        "recommend": tested(small.candidate, small.model),
+        "prefer accurate": tested(accurate.candidate, accurate.model),
+        "no_verify": tested(guessed.candidate),
+        "best fixed circuit": tested(Forecast(training, request, holdout.seed).best_fixed().candidate),
+    } | {name: (score,) for name, score in holdout.baselines(len(small.inputs)).items()}
+
+    labels = np.random.default_rng(holdout.seed).permutation(training.data.y)
+    noise = recommended(
+        replace(
+            training,
+            data=replace(training.data, y=labels),
+            splitter=replace(training.splitter, strata=labels),
+        )
     )
-    noise = recommend_for(shuffled, request, native, baselines=False)
     return scores, {
-        "reported_minus_test": (raced.accuracy or 0) - scores["recommend"][0],
-        "predicted_minus_test": (guessed.accuracy or 0) - scores["no_verify"][0],
+        "reported_minus_test": (small.best.accuracy or 0) - scores["recommend"][0],
+        "predicted_minus_test": (guessed.best.accuracy or 0) - scores["no_verify"][0],
         "shuffled_claims_signal": bool(noise.beats_majority),
         "shuffled_reported_minus_majority": (noise.best.accuracy or 0)
-        - np.bincount(training.y).max() / len(training),
+        - np.bincount(labels).max() / len(labels),
+        "shuffled_gates": noise.best.cost,
         "recommend_seconds": seconds,
     }

@@ -1,0 +1,45 @@
+"""What a user says about a table: how it is read, divided, weighed and scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from qarp.data.table import Table, load_table
+from qarp.support.documents import PathLike
+
+INDEPENDENT, FILE_ORDER = "none", "rows"
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The keywords that say what a table means. `qarp.recommend` documents them."""
+
+    metric: str | None = None
+    groups: Any = None
+    time: Any = None
+    cv: Any = None
+    sample_weight: Any = None
+    class_weight: Any = None
+    keep: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> "Terms":
+        """Keys that aren't terms are passed over."""
+        return cls(**{f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None})
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The terms that are given as a column's name."""
+        words = {"groups": INDEPENDENT, "time": FILE_ORDER, "sample_weight": None}
+        given = {term: getattr(self, term) for term in words}
+        return {term: name for term, name in given.items() if isinstance(name, str) and name != words[term]}
+
+    def read(
+        self, source: PathLike, target: str | None = None, drop: Sequence[str] = (), seed: int = 0
+    ) -> Table:
+        """A file, with the columns that these terms name set aside."""
+        aside = list(self.columns.values())
+        return load_table(
+            source, target, drop, seed, keep=self.keep, categorical=self.categorical, aside=aside
+        )

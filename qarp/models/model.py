@@ -1,0 +1,133 @@
+"""What every family of models offers: a Candidate is trained into a Model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from qarp.backends.base import Backend
+from qarp.backends.native import NativeBackend
+from qarp.circuits.program import Circuit
+from qarp.data.dataset import Dataset
+from qarp.data.features import Features
+from qarp.models.tasks.task import Adjustment, Task
+
+
+class Part(NamedTuple):
+    """A circuit that runs once for each row of `weights`, to give that many readouts."""
+
+    circuit: Circuit
+    weights: np.ndarray
+
+
+class Head(NamedTuple):
+    """Readout r, times `scale[r]`, is added to the bias of output `output[r]`. An output may have no readout."""
+
+    scale: np.ndarray
+    bias: np.ndarray
+    output: np.ndarray
+
+    def outputs(self, readouts: np.ndarray) -> np.ndarray:
+        """From (rows, readouts) to (rows, outputs)."""
+        return readouts @ (self.scale[:, None] * np.eye(len(self.bias))[self.output]) + self.bias
+
+    def corrected(self, slope: np.ndarray, shift: np.ndarray) -> "Head":
+        """The head for readouts that must first be multiplied by `slope` and moved by `shift`."""
+        return Head(self.scale * slope, self.outputs(shift[None, :])[0], self.output)
+
+
+class Parameters(NamedTuple):
+    """Counts of trained numbers. All but the angles are applied by a classical computer."""
+
+    angles: int
+    gains: int
+    offsets: int
+    scales: int
+    biases: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """Rows become `features`, then the readouts of `parts` in order, then outputs through `head`.
+
+    `head` gives the outputs that answers come from, and `to_probabilities` is added to them for probabilities.
+    `calibrations` replace `head` on the backends that they name.
+    """
+
+    family: ClassVar[str]
+
+    task: Task
+    features: Features
+    head: Head
+    to_probabilities: np.ndarray
+    losses: np.ndarray
+    calibrations: dict[str, Head] = field(default_factory=dict)
+
+    @property
+    @abstractmethod
+    def parts(self) -> tuple[Part, ...]:
+        """Everything that runs to predict one row, and nothing else."""
+
+    @property
+    @abstractmethod
+    def parameters(self) -> Parameters: ...
+
+    @cached_property
+    def circuits(self) -> list[Part]:
+        """`parts`, a readout at a time: each has one vector of weights."""
+        return [Part(circuit, weights) for circuit, sets in self.parts for weights in sets]
+
+    @property
+    def qubits(self) -> int:
+        return max(circuit.qubits for circuit, _ in self.parts)
+
+    @property
+    def adjustment(self) -> Adjustment:
+        return Adjustment(np.zeros_like(self.to_probabilities), self.to_probabilities)
+
+    def exact_readouts(self, features: np.ndarray) -> np.ndarray:
+        """Shape (rows, readouts), on the native engine."""
+        return np.hstack([NativeBackend().expectations(*part, features).values for part in self.parts])
+
+
+@dataclass(frozen=True)
+class Training:
+    """How candidates are trained. The steps run on `backend`, under the known noise of `noise` if one is given."""
+
+    task: Task
+    seed: int = 0
+    backend: Backend = field(default_factory=NativeBackend)
+    noise: Backend | None = None
+    gradient: str = "auto"
+
+
+class Candidate(ABC):
+    """A model that is yet to be trained, with every choice settled. It is hashable, and holds no rows."""
+
+    family: ClassVar[str]
+
+    design: Any
+    """The keywords that make an estimator train this candidate, as a dataclass with a `label`."""
+
+    @abstractmethod
+    def fit(self, data: Dataset, training: Training) -> Model:
+        """The same rows and seed give the same model."""
+
+    @abstractmethod
+    def refit(self, model: Model, data: Dataset, training: Training, gently: bool = False) -> Model:
+        """Go on training a model of this candidate, with its features and its circuits as they are."""
+
+    @abstractmethod
+    def untrained(self, data: Dataset, task: Task) -> Model:
+        """A model of the largest size that `fit` can give, whose weights mean nothing."""
+
+    def shrunk(self, model: Model, data: Dataset, training: Training) -> Iterator[tuple["Candidate", Model]]:
+        """From `fit`'s model, ever smaller ones. Each comes with the candidate whose `fit` gives just that model."""
+        return iter(())
+
+    @property
+    def threadsafe(self) -> bool:
+        return True

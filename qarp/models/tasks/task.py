@@ -1,0 +1,148 @@
+"""The contract of a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from qarp.data.dataset import Dataset
+from qarp.support.errors import unknown
+
+
+class Prediction(NamedTuple):
+    """For each row: the answer, encoded as a Dataset's `y` is, and the task's distribution over answers."""
+
+    answers: np.ndarray
+    probabilities: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Prediction":
+        return Prediction(self.answers[rows], self.probabilities[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Prediction"]) -> "Prediction":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`compute(task, y, prediction, weights)` gives a value for each row of `weights`, (weightings, rows).
+
+    Folds, standard errors and paired tests are all other weightings of the same rows. A value that isn't
+    defined is NaN.
+    """
+
+    compute: Callable[[Any, np.ndarray, Prediction, np.ndarray], np.ndarray]
+    higher_is_better: bool = True
+
+
+class Adjustment(NamedTuple):
+    """What is added to a trained model's outputs: once for its answers, and once for its probabilities."""
+
+    answers: np.ndarray
+    probabilities: np.ndarray
+
+
+class Baseline(NamedTuple):
+    """A classical model. `learn(known, y, weights, new, seed)` gives its outputs for `new` under each setting.
+
+    One that is `slow` is tried on fewer columns only where a table is wide.
+    """
+
+    name: str
+    learn: Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int], list[np.ndarray]]
+    slow: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task(ABC):
+    """A model gives `outputs` numbers a row. Only its task knows what they mean."""
+
+    name: ClassVar[str]
+    metrics: ClassVar[Mapping[str, Metric]]
+    loss: ClassVar[str]
+    """The trainer's name for what it minimises."""
+    guess_name: ClassVar[str]
+    """The baseline that gives every row the same answer."""
+
+    metric: str
+
+    def __post_init__(self) -> None:
+        if self.metric not in self.metrics:
+            raise unknown("metric", self.metric, self.metrics)
+
+    @property
+    def measure(self) -> Metric:
+        return self.metrics[self.metric]
+
+    @property
+    @abstractmethod
+    def outputs(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def error(self) -> Metric:
+        """A smooth measure of error, which tells models apart on fewer rows than `metric` may."""
+
+    @property
+    @abstractmethod
+    def baselines(self) -> Sequence[Baseline]:
+        """The linear model comes first."""
+
+    @property
+    def balanced(self) -> bool:
+        """Whether training counts each of a Dataset's strata equally."""
+        return False
+
+    def unweighted(self) -> "Task":
+        """For scoring new rows, which count for their own weights and no more."""
+        return self
+
+    @abstractmethod
+    def continued(self, labels: Any, metric: str | None, class_weight: Any) -> tuple["Task", np.ndarray]:
+        """The task and the `y` of more rows to train on, for a model of this task."""
+
+    @abstractmethod
+    def output_names(self, outputs: int) -> list[str]:
+        """What each of a model's `outputs` stands for."""
+
+    @abstractmethod
+    def encode(self, labels: Any) -> np.ndarray:
+        """New labels as a Dataset's `y`."""
+
+    @abstractmethod
+    def decode(self, answers: np.ndarray) -> np.ndarray:
+        """Answers as the user spelled them."""
+
+    @abstractmethod
+    def scoring_weights(self, data: Dataset) -> np.ndarray:
+        """What each row counts for in a score."""
+
+    @abstractmethod
+    def training_weights(self, data: Dataset) -> np.ndarray:
+        """What each row counts for in the loss."""
+
+    @abstractmethod
+    def starting_outputs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The constant outputs with the least loss."""
+
+    @abstractmethod
+    def sensitivity(self, outputs: np.ndarray) -> np.ndarray:
+        """The loss's curvature in each output of each row: how much a small change there costs."""
+
+    @property
+    @abstractmethod
+    def needs_adjusting(self) -> bool:
+        """Whether the outputs with the least loss must be adjusted to suit the metric."""
+
+    @abstractmethod
+    def adjustment(self, outputs: np.ndarray, data: Dataset, held_out: bool = False) -> Adjustment:
+        """From the outputs for `data`. Where the model never saw these rows, they can be trusted further."""
+
+    @abstractmethod
+    def predict(self, outputs: np.ndarray, adjustment: Adjustment | None = None) -> Prediction: ...
+
+    @abstractmethod
+    def guesses(self, data: Dataset) -> list[Prediction]:
+        """Predictions for `data` that ignore the features. The first is the one called `guess_name`."""

@@ -1,0 +1,45 @@
+"""Training rows as a circuit is fed them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qarp.data.dataset import Dataset
+from qarp.data.features import Features
+from qarp.models.tasks.task import Task
+
+# More rows than a run draws would only cost memory.
+_MOST_NUMBERS, _ALWAYS_ENOUGH_ROWS = 8_000_000, 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """`inputs` are the features of `data`. Training draws from its `rows`, each as often as `chances` say."""
+
+    task: Task
+    data: Dataset
+    inputs: np.ndarray
+    rows: np.ndarray
+    chances: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, task: Task, features: Features, rng: np.random.Generator) -> "Lesson":
+        sample = data.sample(max(_MOST_NUMBERS // features.width, _ALWAYS_ENOUGH_ROWS), rng)
+        inputs, weights = (
+            data.fitter.training_rows(features, sample.values, sample.y),
+            task.training_weights(sample),
+        )
+        return cls(task, sample, inputs, np.arange(len(sample)), weights / weights.sum())
+
+    @property
+    def effective_rows(self) -> float:
+        """How many rows of equal weight would be as much evidence (Kish, 1965)."""
+        return float(1 / (self.chances**2).sum())
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """`count` rows in shuffled passes. In each pass a row comes up as often as is due, give or take one."""
+        size = len(self.rows)
+        passes = -(-count // size)
+        marks = (np.arange(size) + rng.uniform(0.01, 0.99, (passes, 1))) / size
+        drawn = np.searchsorted(np.cumsum(self.chances), marks).clip(max=size - 1)
+        return self.rows[rng.permuted(drawn, axis=1).ravel()[:count]]

@@ -1,0 +1,83 @@
+"""What held-out predictions say of a circuit, beside guessing, classical models and other circuits."""
+
+from dataclasses import replace
+
+from qarp.data.dataset import Dataset
+from qarp.models.tasks.task import Prediction
+from qarp.search.race import Entry
+from qarp.search.result import Comparison, Entanglement, HeldOut, Recommendation
+from qarp.search.standings import Standings
+from qarp.validation.baselines import baseline_predictions, linear_model, tune_baselines
+from qarp.validation.cross_validation import CrossValidation, Trial
+from qarp.validation.problem import Problem
+from qarp.validation.scorer import Scorer
+
+# Standard errors by which a circuit must lead the best guess before qarp says that it does.
+_CLEAR_LEAD = 2.5
+# Less will do to keep a circuit that may have learned something. Noise seldom passes, as fitting it adds error.
+_HINT_OF_A_LEAD = 1.0
+
+
+def beats_guessing(prediction: Prediction, scorer: Scorer) -> bool:
+    guess = max(scorer.task.guesses(scorer.data), key=lambda each: scorer.merits(each)[0])
+    lead, error = scorer.lead(prediction, guess)
+    return lead > max(_CLEAR_LEAD * error, 1e-9)
+
+
+def shows_signal(prediction: Prediction, scorer: Scorer) -> bool:
+    lead, error = scorer.lead(prediction, scorer.task.guesses(scorer.data)[0], scorer.task.error)
+    return lead > _HINT_OF_A_LEAD * error or beats_guessing(prediction, scorer)
+
+
+def with_held_out(
+    result: Recommendation, prediction: Prediction, trial: Trial, validation: CrossValidation
+) -> Recommendation:
+    scorer = validation.scorer
+    return replace(
+        result,
+        verified=True,
+        beats_majority=beats_guessing(prediction, scorer),
+        held_out=HeldOut(scorer.data.y, scorer.data.weights, prediction),
+        losses=trial.models[0].losses,
+    )
+
+
+def with_entanglement(
+    result: Recommendation, entries: list[Entry], validation: CrossValidation
+) -> Recommendation:
+    """Each kind's best, corrected for its being the best as the recommendation is."""
+    kinds = [[entry for entry in entries if entry.summary.entangled == kind] for kind in (True, False)]
+    if not all(kinds):
+        return result
+    entangled, unentangled = (Standings(kind, validation, tolerance=0.0) for kind in kinds)
+    lead = validation.scorer.lead(entangled.fair, unentangled.fair)
+    return replace(result, entanglement=Entanglement(entangled.corrected(), unentangled.corrected(), lead))
+
+
+def with_baselines(
+    result: Recommendation, trial: Trial, validation: CrossValidation, problem: Problem, test: Dataset | None
+) -> Recommendation:
+    """`trial` is the recommended circuit's, whose columns the baselines are offered."""
+    assert result.held_out
+    scorer, own = validation.scorer, result.held_out.prediction
+    tuned = tune_baselines(validation, len(result.inputs), "Training the baselines")
+    predictions = {problem.task.guess_name: problem.task.guesses(scorer.data)[0]}
+    predictions |= {name: each.prediction for name, each in tuned.items()}
+    scores = {name: scorer.score(prediction) for name, prediction in predictions.items()}
+    rival = max(tuned, key=lambda name: scorer.merits(predictions[name])[0])
+    linear = linear_model(validation, [model.features for model in trial.models])
+    on_test = {}
+    if test is not None:
+        tested = baseline_predictions(tuned, problem, test, validation.destination.seed)
+        on_test = {
+            name: Scorer(problem.task.unweighted(), test).every_metric(prediction)
+            for name, prediction in tested.items()
+        }
+    return replace(
+        result,
+        baselines={name: score.value for name, score in scores.items()},
+        baseline_errors={name: score.error for name, score in scores.items()},
+        comparison=Comparison(rival, scores[rival], scorer.lead(own, predictions[rival])),
+        linear=Comparison(problem.task.baselines[0].name, scorer.score(linear), scorer.lead(own, linear)),
+        test_baselines=on_test,
+    )

@@ -1,0 +1,61 @@
+"""The candidates for one table, each with what the knowledge base expects of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qarp.circuits.design import Design
+from qarp.circuits.elementary import GateCounts
+from qarp.knowledge.prediction.ranking import Ranker
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.search import choice
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """`gap` is how far it should score from the table's better circuits, and `typical_gap` from any table's.
+
+    `listing` is its position among the ranker's candidates. One that isn't known has none, and NaN for its gaps.
+    """
+
+    candidate: VariationalCandidate
+    per_row: GateCounts
+    listing: int | None = None
+    gap: float = np.nan
+    typical_gap: float = np.nan
+
+
+def known_prospects(
+    ranker: Ranker, facts: np.ndarray, fitted: Mapping[int, tuple[Design, GateCounts]], outputs: int
+) -> list[Prospect]:
+    """`fitted` has listings as they are for the table, with one circuit's size. Those that come to the same merge."""
+    gaps, typical = ranker.gaps(facts[None, :])[0], ranker.typical_gaps
+    alike: dict[tuple[Design, GateCounts], list[int]] = {}
+    for listing, circuit in fitted.items():
+        if ranker.known[listing]:
+            alike.setdefault(circuit, []).append(listing)
+    return [
+        Prospect(
+            VariationalCandidate(design),
+            counts.times(outputs),
+            same[0],
+            gaps[same].mean(),
+            typical[same].max(),
+        )
+        for (design, counts), same in alike.items()
+    ]
+
+
+def costs_of(prospects: Sequence[Prospect]) -> np.ndarray:
+    return np.array([prospect.per_row.gates for prospect in prospects])
+
+
+def gaps_of(prospects: Sequence[Prospect]) -> np.ndarray:
+    return np.array([prospect.gap for prospect in prospects])
+
+
+def most_promising(known: Sequence[Prospect], tolerance: float, thorough: bool = False) -> list[Prospect]:
+    typical = np.array([prospect.typical_gap for prospect in known])
+    prices = choice.THOROUGH_PRICES if thorough else choice.PRICES
+    return [known[i] for i in choice.shortlist(gaps_of(known), typical, costs_of(known), tolerance, prices)]

@@ -1,0 +1,242 @@
+"""The main job: measure a table, rank the circuits, race a short list, shrink the best, and pick."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from qarp import registry
+from qarp.backends.reach import is_trainable
+from qarp.data.dataset import Dataset
+from qarp.knowledge.prediction import explanation
+from qarp.knowledge.prediction.level import predict_level
+from qarp.models import running
+from qarp.models.fitting import Destination
+from qarp.models.model import Candidate, Model
+from qarp.models.summary import CircuitSummary, Size
+from qarp.search import choice, evidence
+from qarp.search.clock import Clock
+from qarp.search.forecast import Forecast
+from qarp.search.prospects import Prospect, costs_of, gaps_of
+from qarp.search.race import Entry, race, shrink
+from qarp.search.request import Request
+from qarp.search.result import Recommendation
+from qarp.search.short_list import ShortList, short_list
+from qarp.search.standings import Standings
+from qarp.support.errors import InputError
+from qarp.support.progress import note
+from qarp.support.threads import one_blas_thread
+from qarp.validation.cross_validation import CrossValidation, Trial
+from qarp.validation.problem import Problem
+from qarp.validation.scorer import Scorer, scores_of
+
+# The knowledge base holds accuracies, so it can rank circuits for other metrics but not predict those.
+_PREDICTED_METRICS = ("accuracy", "balanced_accuracy")
+
+
+@dataclass(frozen=True)
+class Search:
+    """Circuits for one problem, judged on a local likeness of the destination. `test` has no say in any choice."""
+
+    problem: Problem
+    request: Request
+    destination: Destination
+    baselines: bool = False
+    test: Dataset | None = None
+
+    @cached_property
+    def _local(self) -> Destination:
+        return self.destination.rehearsed()
+
+    @cached_property
+    def _validation(self) -> CrossValidation:
+        return CrossValidation.of(self.problem, self._local)
+
+    @one_blas_thread()
+    def recommend(self) -> Recommendation:
+        clock = Clock(self.request.time_budget)
+        forecast = Forecast(self.problem, self.request, self.destination.seed)
+        listed = short_list(forecast, self.request, self._local.backend, self._predicted_tolerance)
+        winner, result = self._race(listed, clock) if self.request.verify else self._predict(listed, forecast)
+        experience = forecast.experience
+        return replace(
+            result,
+            measures=forecast.measures,
+            known_measures={
+                name: known[np.isfinite(known)]
+                for name, known in zip(experience.fact_names, experience.facts.T, strict=True)
+            },
+            influences=[]
+            if winner.listing is None
+            else explanation.influences(forecast.ranker, forecast.facts, winner.listing),
+            neighbours=explanation.neighbours(forecast.ranker.experience, forecast.facts),
+        )
+
+    @one_blas_thread()
+    def assess(self, candidate: Candidate) -> Recommendation:
+        """A circuit that the user has named, checked against the limits and, if the request says so, scored."""
+        model = candidate.untrained(self.problem.data, self.problem.task)
+        running.check_fits(model, self._local.backend)
+        if not all(is_trainable(circuit) for circuit, _ in model.parts):
+            note(
+                f"The readout of {candidate.design.label} ignores its weights or the data, "
+                "so only its scale and bias train."
+            )
+        trained = self._trained(candidate) if candidate.design.shrink_to else None
+        summary = self._unscored(candidate, trained or model)
+        if not self._allows(summary):
+            two_qubit_gates, gates = summary.size.per_row
+            size = f"{summary.qubits} qubits, and {gates} gates a row, {two_qubit_gates} of them two-qubit"
+            raise InputError(f"{summary.label} has {size}, which is past the limits given")
+        if not self.request.verify:
+            return self._result(candidate, summary, trained)
+        (trial,) = self._validation.trials([candidate], "Cross-validating")
+        result = self._result(
+            candidate, self._validation.summary(trial, trained or model), trained or self._trained(candidate)
+        )
+        result = evidence.with_held_out(
+            replace(result, frontier=[result.best]), trial.prediction, trial, self._validation
+        )
+        return self._compared(result, trial)
+
+    @property
+    def _predicted_tolerance(self) -> float:
+        if self.request.prefer == "accurate":
+            return 0.0
+        return choice.PREDICTED_TOLERANCE if self.request.tolerance is None else self.request.tolerance
+
+    def _allows(self, summary: CircuitSummary) -> bool:
+        return self.request.wants(summary.design, summary.size.per_row) and self.request.affords(
+            summary.size.per_row
+        )
+
+    def _trained(self, candidate: Candidate) -> Model:
+        return candidate.fit(self.problem.data, self._local.locally(self.problem.task))
+
+    def _unscored(self, candidate: Candidate, model: Model) -> CircuitSummary:
+        return CircuitSummary(
+            candidate.design, Size.of(model, self._local.backend), candidate.family, self.problem.task.metric
+        )
+
+    def _result(self, candidate: Candidate, best: CircuitSummary, model: Model | None) -> Recommendation:
+        problem, shown = self.problem, model or candidate.untrained(self.problem.data, self.problem.task)
+        return Recommendation(
+            best=best,
+            candidate=candidate,
+            model=shown,
+            trained=model is not None,
+            backend=self.destination.backend.name,
+            inputs=shown.features.names(problem.data.schema),
+            tested_on=problem.splitter.scheme,
+            notes=list(problem.notes),
+        )
+
+    def _race(self, listed: ShortList, clock: Clock) -> tuple[Prospect, Recommendation]:
+        validation, request = self._validation, self.request
+        entrants = [*listed.known, *listed.unknown, *listed.to_shrink, *listed.contrasts, *listed.reserves]
+        entries = race(entrants, validation, clock)
+        entries += shrink(self._worth_shrinking(entries), self.problem, validation, clock)
+        allowed = [entry for entry in entries if self._allows(entry.summary)]
+        if not allowed:
+            raise InputError(f"no circuit fits these limits on {self.destination.backend.name}; raise them")
+        tolerance = (
+            choice.tolerance_for(validation.scorer.effective_rows)
+            if request.tolerance is None
+            else request.tolerance
+        )
+        standings = Standings(allowed, validation, None if request.prefer == "accurate" else tolerance)
+        if not evidence.shows_signal(replace(standings, tolerance=None).fair, validation.scorer):
+            standings = replace(standings, tolerance=np.inf)
+        winner = standings.winner
+        result = self._result(
+            winner.trial.candidate,
+            standings.corrected(),
+            winner.model or self._trained(winner.trial.candidate),
+        )
+        result = _with_list(
+            result,
+            [entry.summary for entry in allowed],
+            standings.scores,
+            allowed.index(winner),
+            standings.tolerance,
+        )
+        result = evidence.with_held_out(result, standings.fair, winner.trial, validation)
+        result = evidence.with_entanglement(result, entries, validation)
+        return winner.prospect, self._compared(result, winner.trial)
+
+    def _worth_shrinking(self, entries: list[Entry]) -> list[Entry]:
+        wanted = [
+            entry for entry in entries if self.request.wants(entry.summary.design, entry.summary.size.per_row)
+        ]
+        standings = Standings(wanted, self._validation, None)
+        return (
+            [wanted[i] for i in choice.worth_shrinking(standings.merits, standings.costs)] if wanted else []
+        )
+
+    def _compared(self, result: Recommendation, trial: Trial) -> Recommendation:
+        if self.baselines:
+            result = evidence.with_baselines(result, trial, self._validation, self.problem, self.test)
+        return result
+
+    def tested(self, result: Recommendation) -> Recommendation:
+        """With the scores on the test rows, if there are any."""
+        if self.test is None:
+            return result
+        model = self._local.calibrated(
+            result.model if result.trained else self._trained(result.candidate), self.problem.data
+        )
+        return replace(result, test=scores_of(model, self.test, self._local.backend))
+
+    def _predict(self, listed: ShortList, forecast: Forecast) -> tuple[Prospect, Recommendation]:
+        data, task = self.problem.data, self.problem.task
+        gaps, scorer = gaps_of(listed.known) * forecast.signal, Scorer(task, data)
+        summaries = [
+            self._unscored(each.candidate, each.candidate.untrained(data, task)) for each in listed.known
+        ]
+        baselines = {}
+        if task.metric in _PREDICTED_METRICS:
+            majority = float(scorer.values(task.guesses(data)[0])[0])
+            level = predict_level(forecast.ranker.experience, forecast.facts, majority, forecast.signal)
+            baselines = level.baselines
+            summaries = [
+                replace(
+                    each,
+                    accuracy=float(np.clip(level.accuracy + gap, 0, 1)),
+                    accuracy_error=level.error,
+                    accuracy_source="prediction",
+                )
+                for each, gap in zip(summaries, gaps, strict=True)
+            ]
+        tolerance = self._predicted_tolerance if forecast.signal else np.inf
+        winner = choice.smallest_within(gaps, costs_of(listed.known), tolerance)
+        result = self._result(listed.known[winner].candidate, summaries[winner], None)
+        return listed.known[winner], replace(
+            _with_list(result, summaries, gaps, winner, tolerance),
+            baselines=baselines,
+            beats_majority=None if forecast.signal else False,
+            not_considered=sorted({name for prospect in listed.unknown for name in _plugin_parts(prospect)}),
+            noise_ignored=not self._local.backend.exact,
+        )
+
+
+def _with_list(
+    result: Recommendation,
+    summaries: list[CircuitSummary],
+    scores: np.ndarray,
+    winner: int,
+    tolerance: float | None,
+) -> Recommendation:
+    costs = np.array([summary.cost for summary in summaries])
+    return replace(
+        result,
+        listed_as=summaries[winner],
+        alternatives=[summaries[i] for i in np.lexsort((costs, -scores)) if i != winner],
+        frontier=[summaries[i] for i in choice.frontier(scores, costs)],
+        tolerance=tolerance,
+    )
+
+
+def _plugin_parts(prospect: Prospect) -> list[str]:
+    design = prospect.candidate.design
+    parts = ((registry.embeddings, design.embedding), (registry.ansatze, design.ansatz))
+    return [name for catalogue, name in parts if catalogue.origin(name) != registry.BUILT_IN]
