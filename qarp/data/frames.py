@@ -121,7 +121,11 @@ def as_arrow(column: Any, name: str) -> pa.ChunkedArray:
     declared = isinstance(series.dtype, pd.CategoricalDtype)
     with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
         cells = None if declared else pa.array(series, from_pandas=True)
-        if cells is not None and not isinstance(cells.type, pa.BaseExtensionType):
+        if (
+            cells is not None
+            and not isinstance(cells.type, pa.BaseExtensionType)
+            and cells.type != pa.binary()
+        ):
             return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
     try:
         codes, distinct = pd.factorize(series)

@@ -136,7 +136,7 @@ def _as_times(name: str, text: Text, wish: Wish) -> Understood | None:
 
 def _as_numbers(name: str, text: Text, mark: str | None) -> Understood | None:
     """None where the cells are better taken as categories."""
-    if not text.amounts.found.any():
+    if not np.isfinite(text.amounts.read(".")).any():  # beside no number, "inf" is a word
         return None
     unit, numeric = _unit_and_numbers(text)
     stray = ~numeric & ~text.among(GAPS_AMONG_NUMBERS)

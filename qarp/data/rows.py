@@ -79,6 +79,7 @@ def _matched(
         },
         captions={column.caption for column in schema.columns},
         width=len(schema.needed),
+        decimal_commas=any(column.decimal == "," for column in schema.columns),
     )
     with open_sheet(os.fspath(source), known, seed) as sheet:
         for remark in sheet.notes:

@@ -122,3 +122,12 @@ def test_a_first_row_that_counts_up_is_a_row(saved):
     schema = Schema.read(np.arange(20.0).reshape(10, 2))[0]
     assert len(load_rows(saved("0,1\n" + "2,3\n" * 12), schema, target=None)) == 13
     assert len(load_rows(saved("0,1\n" + "2.5,3.5\n" * 2), schema, target=None)) == 2
+
+
+@pytest.mark.parametrize("header", ["it\n", ""])
+@pytest.mark.parametrize("spell", ["{},5".format, "{} kg".format, lambda n: f"New York {n % 2}"])
+def test_commas_and_spaces_are_part_of_a_lone_column(header, spell, saved):
+    cells = list(map(spell, range(20)))
+    table = load_table(saved(pd.DataFrame({"it": cells, "label": list("ab" * 10)})))
+    rows = load_rows(saved(header + "\n".join(cells)), table.schema, target="label", layout=table.layout)
+    np.testing.assert_array_equal(table.schema.values(rows), table.values)

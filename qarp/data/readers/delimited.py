@@ -49,7 +49,7 @@ def read_delimited(
         raise InputError("there is a header, but no rows")
     _check_length(file, len(names))
     decimal = Amounts.of(set(islice((cell for row in sample for cell in row[:200]), 2000))).mark
-    footer = _footer(file, separator) if len(names) > 1 else []
+    footer = _footer(file, separator, known) if len(names) > 1 else []
     rows_only = (offset, max(0, file.size() - offset - sum(map(len, footer))))
     body = _Body(
         file, rows_only, separator, names, sample[:20], decimal, known.keeps_rows and len(names) == 1
@@ -115,8 +115,14 @@ def _spaced_cells(line: str) -> Row:
 
 
 def _is_one_known_column(lines: list[str], known: Known) -> bool:
-    """Under a lone name, commas and spaces are part of the cells."""
-    return known.width == 1 and lines[0].strip().strip('"').casefold() in known.names
+    """Whether commas and spaces are part of the cells of a model's only column, as in `1,5` and `New York`."""
+    if known.width != 1:
+        return False
+    cells = [line.strip().strip('"') for line in lines if line.strip()]
+    if cells[0].casefold() in known.names or any(cell in known.values for cell in cells):
+        return True
+    amounts = Amounts.of(cell for cell in cells if cell not in GAPS)
+    return bool((amounts.found & (known.decimal_commas | (amounts.units != ""))).all())
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -144,14 +150,15 @@ def _with_tabs(file: pa.NativeFile) -> pa.NativeFile:
     return pa.BufferReader(data)
 
 
-def _footer(file: pa.NativeFile, separator: str) -> list[bytes]:
+def _footer(file: pa.NativeFile, separator: str, known: Known) -> list[bytes]:
     """Lines of prose after the last row, such as a source or a count of rows."""
     size = min(file.size(), 4096)
     lines = file.read_at(size, file.size() - size).splitlines(keepends=True)[1:]
 
     def is_prose(line: bytes) -> bool:
         text = line.decode().strip()
-        return not text or (separator not in text and '"' not in text and is_word(text) and " " in text)
+        one_cell = separator not in text and '"' not in text
+        return not text or (one_cell and is_word(text) and " " in text and text not in known.values)
 
     return list(takewhile(is_prose, reversed(lines)))
 

@@ -31,6 +31,7 @@ class Known:
     values: Collection[str] = ()  # words that training rows held
     captions: Collection[str] = ()  # the cells of the training file's line of units
     width: int | None = None  # how many columns the model needs
+    decimal_commas: bool = False
 
     @property
     def keeps_rows(self) -> bool:
@@ -195,8 +196,10 @@ def _ends(row: Row) -> Row:
 
 
 def _could_be_a_name(cell: str) -> bool:
-    """A word, and not a number with its unit."""
-    return is_word(cell) and not read_amount(cell)[2]
+    """A word, and neither a number with its unit nor one that stands for 0 or 1."""
+    return (
+        is_word(cell) and not read_amount(cell)[2] and cell.casefold() not in ("true", "false", "yes", "no")
+    )
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:

@@ -12,7 +12,20 @@ BLANKS = ("", "?", "<null>", *SPREADSHEET_ERRORS)
 GAP_WORDS = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", r"\N")
 GAPS = frozenset(BLANKS + GAP_WORDS)
 # Among words, these are categories like any other.
-GAPS_AMONG_NUMBERS = GAPS | {"None", "none", "na", "NAN", "NaT", "-", "--", ".", "\u2013", "\u2014"}
+GAPS_AMONG_NUMBERS = GAPS | {
+    "None",
+    "none",
+    "na",
+    "N/a",
+    "n.a.",
+    "NAN",
+    "NaT",
+    "-",
+    "--",
+    ".",
+    "\u2013",
+    "\u2014",
+}
 
 TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai", "verdadero"), True),

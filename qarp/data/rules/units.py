@@ -9,8 +9,8 @@ _SCALES: tuple[dict[str, float], ...] = (
     | {"lbs": 453.59237},
     {"nm": 1e-9, "\u03bcm": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1, "km": 1e3, "in": 0.0254, "ft": 0.3048},
     {"ml": 1e-3, "mL": 1e-3, "cl": 1e-2, "dl": 0.1, "dL": 0.1, "l": 1, "L": 1},
-    {"ns": 1e-9, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "min": 60, "h": 3600, "hour": 3600}
-    | {"hours": 3600, "d": _DAY, "day": _DAY, "days": _DAY},
+    {"ns": 1e-9, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60}
+    | {"h": 3600, "hour": 3600, "hours": 3600, "d": _DAY, "day": _DAY, "days": _DAY},
 )
 
 
