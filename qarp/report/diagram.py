@@ -1,5 +1,7 @@
 """A circuit as an SVG diagram, folded to a width. Lengths are in pixels."""
 
+import re
+
 from markupsafe import Markup
 
 from qarp.circuits.drawing import CONTROL, TARGET, Mark
@@ -9,7 +11,10 @@ from qarp.support.words import counted
 Column = list[Mark]
 
 _MARGIN, _ROW, _BOX, _GAP, _BETWEEN_BANDS = 30, 32, 24, 7, 16
-_LETTER = 6.8
+# Gates are set in a monospace font, so that a box fits any name.
+_LETTER = 7.3
+# After a Hebrew or Arabic name, the sign and number that follow would be drawn to its left.
+_AFTER_RIGHT_TO_LEFT = re.compile(r"(?<=[\u0590-\u08ff])(?=[\]+·-])")
 _MOST_WIRES = 32
 _MOST_BANDS = 8
 
@@ -91,7 +96,8 @@ def _gate(mark: Mark, x: float) -> Markup:
             width = _box_width(label)
             box = Markup('<rect class="{}" x="{}" y="{}" width="{}" height="{}" rx="4"/>')
             shapes.append(box.format(mark.role, x - width / 2, y - _BOX // 2, width, _BOX))
-            shapes.append(_text(x, y, label, "gate"))
+            text = _text(x, y, _AFTER_RIGHT_TO_LEFT.sub("\u200e", label), "gate")
+            shapes.append(Markup('<g font-family="ui-monospace, monospace">{}</g>').format(text))
     return Markup().join(shapes)
 
 
