@@ -81,7 +81,11 @@ def ordinary(corpus: Path) -> bool:
         split = [side.sort_index() for side in sides]
         results[row.name] = (*scores(*split, row.family), *scores(*split, row.family, groups="none"))
     table = pd.DataFrame(results, ["reported", "real", "reported, groups=none", "real, groups=none"]).T
-    print(table[table.iloc[:, 0] != table.iloc[:, 2]].round(3).to_string(), table.mean().round(4).to_string(), sep="\n")
+    print(
+        table[table.iloc[:, 0] != table.iloc[:, 2]].round(3).to_string(),
+        table.mean().round(4).to_string(),
+        sep="\n",
+    )
     gaps = table.reported - table.real
     print(f"{len(table)} ordinary tables: reported minus real {gaps.mean():+.4f} ± {gaps.sem():.4f}")
     return abs(gaps.mean()) <= 0.01 and table.real.mean() >= table["real, groups=none"].mean() - 0.002
@@ -89,7 +93,10 @@ def ordinary(corpus: Path) -> bool:
 
 def with_random_labels(rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Each has a label by lot for every subject or original."""
-    for name, originals in (("copied iris", load_iris().data), ("copied survey", rng.integers(1, 6, (150, 6)))):
+    for name, originals in (
+        ("copied iris", load_iris().data),
+        ("copied survey", rng.integers(1, 6, (150, 6))),
+    ):
         yield name, np.tile(originals, (4, 1)), np.tile(rng.permutation(150) % 2, 4)
     patient, shuffled = np.repeat(np.arange(40), 10), rng.permutation(400)
     for noise in (0.01, 0.2, 1.0):
@@ -109,7 +116,11 @@ def random() -> bool:
             results.append((name, result.best.accuracy, bool(result.beats_majority)))
     table = pd.DataFrame(results, columns=["table", "reported", "claims"]).groupby("table", sort=False)
     summary = table.agg({"reported": "mean", "claims": "sum"})
-    print(f"Of {RANDOM_SEEDS} runs each, those that claim to beat the majority class:", summary.round(3), sep="\n")
+    print(
+        f"Of {RANDOM_SEEDS} runs each, those that claim to beat the majority class:",
+        summary.round(3),
+        sep="\n",
+    )
     # A test at two standard errors is wrong about once in 40 by design.
     return summary.claims.sum() <= len(results) / 20
 

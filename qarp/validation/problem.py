@@ -21,7 +21,7 @@ from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.words import counted
-from qarp.validation.dependence import copy_groups, find_dependence
+from qarp.validation.dependence import copy_groups, find_dependence, names_of_groups
 from qarp.validation.splitter import Split, Splitter
 
 
@@ -82,16 +82,21 @@ class Problem:
         return self
 
     def _with_dependence(self, aside: Mapping[str, np.ndarray]) -> "Problem":
-        data, splitter = self.data, self.splitter
+        data, splitter, schema = self.data, self.splitter, self.data.schema
+        table = data.values, schema.names, schema.categorical
+        if splitter.groups is not None:
+            return self._ignoring(names_of_groups(*table, splitter.groups))
         if not splitter.at_random:
-            return self._ignoring(_naming_groups(data, splitter.groups))
-        found = find_dependence(
-            data.values, data.schema.names, data.schema.categorical, data.y, aside, keep=self._insisted_on
-        )
+            return self
+        spoken_for = {
+            self.table.column_name(name) if self.table else name for name in self.terms.columns.values()
+        }
+        aside = {name: column for name, column in aside.items() if name not in spoken_for}
+        dated = [column.name for column in schema.columns if column.kind == "date"]
+        found = find_dependence(*table, data.y, aside, self._insisted_on, dated)
         splitter = replace(splitter, groups=found.groups, time=found.time)
-        return replace(self, splitter=splitter, notes=(found.note,) if found.note else ())._ignoring(
-            found.ignored
-        )
+        notes = (found.note,) if found.note else ()
+        return replace(self, splitter=splitter, notes=notes)._ignoring(found.ignored)
 
     @property
     def _insisted_on(self) -> list[str]:
@@ -113,9 +118,17 @@ class Problem:
         """For scoring, where a row's copy among the training rows would give its label away."""
         used = self.data.schema.used
         copies = copy_groups(self.data.values if used.all() else self.data.values[:, used], self.data.y)
-        if copies is None or self.splitter.given is not None:
+        if copies is None:
             return self
-        scored = ~pd.Series(copies).duplicated().to_numpy()
+        # In time, the earliest is the original. Otherwise any is, and the first ones may all be in one given fold.
+        time = self.splitter.time
+        order = (
+            np.random.default_rng(0).permutation(len(copies))
+            if time is None
+            else np.argsort(time, kind="stable")
+        )
+        scored = np.empty(len(copies), bool)
+        scored[order] = ~pd.Series(copies[order]).duplicated().to_numpy()
         left_out = counted(int((~scored).sum()), "exact copy", "exact copies")
         remark = f"Scores leave out {left_out} of other rows; --groups none counts them."
         return replace(self, splitter=replace(self.splitter, scored=scored), notes=(*self.notes, remark))
@@ -206,18 +219,3 @@ def _given_splits(cv: Any, data: Dataset, groups: np.ndarray | None) -> list[Spl
     if any(np.intersect1d(*split).size for split in splits):
         raise InputError("a split in cv tests rows that it also trains on")
     return splits
-
-
-def _naming_groups(data: Dataset, groups: np.ndarray | None) -> list[str]:
-    """The columns that are only the group's name or number, which say nothing about a new group."""
-    if groups is None:
-        return []
-    numbers, first, group = np.unique(groups, return_index=True, return_inverse=True)
-
-    def names_them(column: np.ndarray) -> bool:
-        own = column[first]
-        return bool(
-            len(np.unique(own)) == len(numbers) and not (own % 1).any() and (own[group] == column).all()
-        )
-
-    return [name for name, column in zip(data.schema.names, data.values.T, strict=True) if names_them(column)]

@@ -82,12 +82,15 @@ class Splitter:
         if self.time is None:
             fold = self._dealt(count, rng)
             return self._usable([self._split(fold != k, fold == k) for k in range(count)])
-        stretches = pairwise(np.linspace(_ONLY_TRAINING, 1, count + 1))
-        tested = (
-            [None] * count if self.groups is None else np.equal.outer(range(count), self._dealt(count, rng))
-        )
+        borders = np.linspace(_ONLY_TRAINING, 1, count + 1)
+        # Where many rows share the last moment, it is one stretch.
+        stretches = list(pairwise([*np.unique(borders[:-1].clip(max=self._elapsed.max())), 1.0]))
+        fold = None if self.groups is None else self._dealt(max(len(stretches), 2), rng)
         return self._usable(
-            [self._later(start, stop, rows) for (start, stop), rows in zip(stretches, tested, strict=True)]
+            [
+                self._later(*stretch, None if fold is None else fold == k)
+                for k, stretch in enumerate(stretches)
+            ]
         )
 
     def holdout(self, test_share: float, rng: np.random.Generator) -> Split:
@@ -99,14 +102,10 @@ class Splitter:
                 np.arange(len(self.strata)), rows[stratified_sample(self.strata[rows], size, rng)]
             )
             return self._split(training, ~training)
-        tested = None if self.groups is None else self._dealt(round(1 / test_share), rng) == 0
-        return self._usable(
-            [
-                self._split(~tested, tested)
-                if tested is not None and self.time is None
-                else self._later(1 - test_share, 1, tested)
-            ]
-        )[0]
+        tested = None if self.groups is None else self._dealt(max(round(1 / test_share), 2), rng) == 0
+        if tested is not None and self.time is None:
+            return self._usable([self._split(~tested, tested)])[0]
+        return self._usable([self._later(min(1 - test_share, self._elapsed.max()), 1, tested)])[0]
 
     def shuffled(self, count: int, test_share: float, rng: np.random.Generator) -> list[Split]:
         """Splits that are drawn afresh. At random they aren't stratified, as the paper's aren't."""
@@ -124,7 +123,6 @@ class Splitter:
     def _later(self, start: float, stop: float, tested: np.ndarray | None) -> Split:
         """Test on a stretch of time, and only on the `tested` groups if there are any."""
         elapsed = self._elapsed
-        start = min(start, elapsed.max())
         training, test = elapsed < start, (elapsed >= start) & (elapsed < stop)
         return (
             self._split(training, test) if tested is None else self._split(training & ~tested, test & tested)

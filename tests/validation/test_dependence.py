@@ -51,7 +51,7 @@ def test_a_subject_column_is_known_by_its_behaviour(rng, as_text, shuffled):
     )
     found = found_in(table.iloc[rows], y[rows])
     assert found.ignored == ("g",) and share_parted(found, patient[rows]) == 0 and found.groups.max() == 39
-    assert "--groups none" in found.note and "--keep 'g'" in found.note and "\n" not in found.note
+    assert "--groups none" in found.note and "--keep g" in found.note and "\n" not in found.note
 
 
 def test_a_subject_column_is_known_by_its_name_when_nothing_else_shows(rng):

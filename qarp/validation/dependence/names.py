@@ -51,7 +51,7 @@ def suggested_by(name: str) -> Suggests:
 
 
 def suggests_time(name: str) -> bool:
-    return bool(_words(name) & set(_TIMES.split())) and not suggests_birth(name)
+    return bool(_words(name) & set(_TIMES.split()))
 
 
 def suggests_birth(name: str) -> bool:

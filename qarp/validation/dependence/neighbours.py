@@ -31,25 +31,26 @@ def by_date(sketch: Sketch, dates: Mapping[str, np.ndarray]) -> Dependence | Non
     found = {}
     for name, moments in dates.items():
         sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-        found[name] = max(
-            _likeness_along(sketch, sequence, np.ones(len(sketch.source), bool), _APART_IN_DATE)
-        )
+        if _can_go_forward(sketch, sequence):
+            found[name] = max(
+                _likeness_along(sketch, sequence, np.ones(len(sketch.source), bool), _APART_IN_DATE)
+            )
     if max(found.values(), default=0) < _ALONG_A_DATE:
         return None
     best = max(found, key=found.__getitem__)
     return _in_time(best, dates[best])
 
 
-def by_time_feature(sketch: Sketch, names: Sequence[str], positions: Sequence[int]) -> Dependence | None:
-    """A feature called "time" may as well be a duration, so its order must make neighbours plainly alike."""
+def by_time_feature(
+    sketch: Sketch, names: Sequence[str], positions: Sequence[int], are_dates: bool
+) -> Dependence | None:
+    """A model can follow a trend in a feature, so only close rows count. One called "time" may be a duration."""
     for position in positions:
         moments = sketch.values[:, position]
         if position in sketch.many_valued and not np.isnan(moments).any():
             sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-            if (
-                _likeness_along(sketch, sequence, sketch.source != position, _APART_IF_SORTED).features
-                >= _ALONG_A_FEATURE
-            ):
+            alike = _likeness_along(sketch, sequence, sketch.source != position, _APART_IF_SORTED).features
+            if alike >= (_SLIGHT if are_dates else _ALONG_A_FEATURE) and _can_go_forward(sketch, sequence):
                 return _in_time(names[position], moments)
     return None
 
@@ -75,7 +76,7 @@ def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     drifts = (
         alike >= _STRONG and reach.is_gradual and (reach.rows >= _LONG_REACH * len(sketch) or reach.lingers)
     )
-    if drifts and _classes_come_throughout(sketch):
+    if drifts and _can_go_forward(sketch, np.arange(len(sketch))):
         return Dependence(
             time=runs,
             note="Neighbouring rows resemble each other as in a time series, so scores are on later rows "
@@ -164,10 +165,13 @@ def _sort_keys(sketch: Sketch) -> list[int]:
     return [sketch.columns[key] for key in keys if key < len(sketch.columns)]
 
 
-def _classes_come_throughout(sketch: Sketch) -> bool:
-    """In a file that is sorted by class, or by its target, earlier rows can't teach the later ones."""
-    early, late = np.array_split(sketch.y, 2)
+def _can_go_forward(sketch: Sketch, sequence: np.ndarray) -> bool:
+    """Where rows are in order of their class or target, the earlier ones can't teach the later ones."""
+    y = sketch.y[sequence]
     if not sketch.has_classes:
-        return not _is_monotone(sketch.y)
-    shares = [np.bincount(half, minlength=sketch.classes) / len(half) for half in (early, late)]
-    return bool(np.minimum(*shares).sum() >= 0.6)
+        return not _is_monotone(y)
+    early, _, late = (
+        np.bincount(part, minlength=sketch.classes) / len(part) for part in np.array_split(y, 3)
+    )
+    shares = np.bincount(y) / len(y)
+    return bool((np.minimum(early, late) > shares / 10)[shares >= 0.2 / sketch.classes].all())

@@ -5,6 +5,7 @@ signs of a subject are its name, rows that stand together in the file, and other
 a value but not between one value and the next.
 """
 
+import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,8 @@ _LARGEST_SHARE = {True: 0.4, False: 0.2}
 _WELL_SAMPLED = 15
 # The spread of the values' numbers of rows, over its mean: in a designed study, among subjects, and at the most.
 _EVEN, _ROUGHLY_EVEN, _LOPSIDED = 0.2, 0.7, 1.0
+# A numbering spans at most this many numbers for each that is used, as when a third of the subjects were held back.
+_DENSE = 1.6
 
 
 class Bar(NamedTuple):
@@ -88,7 +91,7 @@ class Candidate:
         if (self.distinct % 1).any() or self.suggests is Suggests.CATEGORY:
             return False
         # Counts and rounded measurements thin out towards their ends, and most have gaps there.
-        consecutive = np.ptp(self.distinct) < 1.6 * len(self.distinct) and self.unevenness < _ROUGHLY_EVEN
+        consecutive = np.ptp(self.distinct) < _DENSE * len(self.distinct) and self.unevenness < _ROUGHLY_EVEN
         consecutive &= not 5 < self.distinct[0] < 100  # numberings start near 1, or at 101 or 1001
         in_order = self.is_contiguous and np.mean(np.diff(self.codes) >= 0) > 0.99
         return bool(consecutive or in_order or (self.unevenness < _EVEN / 2 and self.distinct[0] >= 0))
@@ -224,7 +227,8 @@ def named_subjects(found: Sequence[Candidate]) -> Dependence | None:
         ignored = ()
     name, count = repr(shortened(best.name, 40)), counted(int(best.groups.max()) + 1, "subject")
     unused = " and it is no feature" if best.name in ignored else ""
-    keep = f", or --keep {name} if it is an ordinary feature" if best.position is not None else ""
+    typed = shlex.quote(best.name) if shortened(best.name, 40) == best.name else "COLUMN"
+    keep = f", or --keep {typed} if it is an ordinary feature" if best.position is not None else ""
     return Dependence(
         groups=best.groups,
         ignored=ignored,
@@ -253,6 +257,23 @@ def subjects_by_trait(found: Sequence[Candidate], usable: np.ndarray) -> Depende
                 "are scored as a group (overrule with --groups none or --groups COLUMN).",
             )
     return None
+
+
+def names_of_groups(
+    values: np.ndarray, names: Sequence[str], categorical: np.ndarray, groups: np.ndarray
+) -> list[str]:
+    """The features that are only the name or number of the user's groups, and say nothing about a new one."""
+    _, firsts, group = np.unique(groups, return_index=True, return_inverse=True)
+
+    def names_them(name: str, is_text: bool, column: np.ndarray) -> bool:
+        own = column[firsts]
+        if (own % 1).any() or len(np.unique(own)) < len(own) or (own[group] != column).any():
+            return False
+        # Each subject may also have an age or an income of its own.
+        is_numbering = np.ptp(own) < _DENSE * len(own) < _DENSE * len(column)
+        return bool(is_text or is_numbering or suggested_by(name) in (Suggests.SUBJECT, Suggests.NUMBERING))
+
+    return [name for name, *rest in zip(names, categorical, values.T, strict=True) if names_them(name, *rest)]
 
 
 def _is_within(inner: Candidate, outer: Candidate) -> bool:
