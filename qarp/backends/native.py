@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from qarp.circuits.program import Circuit, Program, angles_as_features
 from qarp.circuits.tracing.opaque import OpaqueCircuit
 from qarp.circuits.tracing.slopes import angles_and_pull_back
 from qarp.circuits.tracing.untraced import ChangingGatesError
+
+if TYPE_CHECKING:
+    from qarp.engine.simulate import Simulation
 
 _ANGLES_AT_ONCE = 2**22
 _as_program = lru_cache(maxsize=32)(angles_as_features)
@@ -72,13 +76,20 @@ def _untraced_gradient(
 
     if isinstance(circuit, OpaqueCircuit) and circuit.has_smooth_angles:
         with suppress(ChangingGatesError):
-            angles, to_weights = angles_and_pull_back(circuit, weights, rows)
-            simulation, shape = Simulation.exact(_as_program(circuit.elementary)), angles.shape
-            values, slopes = simulation.input_slopes(angles.reshape(shape[0] * shape[1], -1))
-            # The first input is the state's one amplitude.
-            slopes = slopes[:, 1:].reshape(shape) if slopes.shape[1] > 1 else np.zeros(shape)
-            return values.reshape(shape[:2]), lambda upstream: to_weights(upstream[:, :, None] * slopes)
+            return through_angles(Simulation.exact(_as_program(circuit.elementary)), circuit, weights, rows)
     return _pennylane().differentiate(circuit, weights, rows)
+
+
+def through_angles(
+    simulation: "Simulation", circuit: OpaqueCircuit, weights: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, PullBack]:
+    """As `Backend.differentiate`, by a simulation whose rows are the angles of the circuit's slots."""
+    angles, to_weights = angles_and_pull_back(circuit, weights, rows)
+    values, slopes = simulation.input_slopes(angles.reshape(len(rows) * len(weights), -1))
+    # The angles are the last inputs, unless the readout depends on none of them.
+    reads_angles = len(simulation.plan.angles.row_input)
+    slopes = slopes[:, -angles.shape[2] :].reshape(angles.shape) if reads_angles else np.zeros(angles.shape)
+    return values.reshape(angles.shape[:2]), lambda upstream: to_weights(upstream[:, :, None] * slopes)
 
 
 def _pennylane() -> Backend:

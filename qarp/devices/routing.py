@@ -1,5 +1,6 @@
 """Fits a circuit to a device's wiring and gates."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -17,6 +18,9 @@ from qarp.support.errors import InputError
 Wiring = tuple[tuple[str, int, bytes], ...]
 """For each gate: its name, its count of qubits, and where it is offered."""
 
+# Qiskit's pass managers hold state, and a second thread would only repeat the first one's work.
+_one_at_a_time = threading.Lock()
+
 
 class Folded(Elementary):
     """A circuit run forwards, backwards and forwards again, to triple its noise on the same qubits."""
@@ -27,9 +31,13 @@ def route(circuit: Elementary, device: Device, qubits: Sequence[int] | None = No
     room = device.qubits if qubits is None else len(qubits)
     if circuit.qubits > room:
         raise InputError(f"the circuit needs {circuit.qubits} qubits, but {device.name} has {room}")
-    if qubits is None:
-        return _on_best_qubits(circuit, device.unscaled or device)
-    chosen = [int(qubit) for qubit in qubits]
+    with _one_at_a_time:
+        if qubits is None:
+            return _on_best_qubits(circuit, device.unscaled or device)
+        return _on_chosen_qubits(circuit, device, [int(qubit) for qubit in qubits])
+
+
+def _on_chosen_qubits(circuit: Elementary, device: Device, chosen: list[int]) -> Routed:
     wiring = tuple(
         (name, error.ndim, np.isfinite(error[np.ix_(*[chosen] * error.ndim)]).tobytes())
         for name, (error, _) in device.gates.items()

@@ -10,6 +10,7 @@ from qarp.backends.native import is_native
 from qarp.data.dataset import Dataset
 from qarp.models.calibration import calibrate
 from qarp.models.model import Candidate, Model, Training
+from qarp.models.noise import modelled_head
 from qarp.models.running import check_fits
 from qarp.models.tasks.task import Task
 from qarp.support.errors import unknown
@@ -50,7 +51,11 @@ class Destination:
         )
 
     def calibrated(self, model: Model, data: Dataset) -> Model:
-        return model if self.backend.exact else calibrate(model, data.values, self.backend, self.seed)
+        if self.backend.exact:
+            return model
+        if self.noise_aware and (head := modelled_head(model, data.values, self.backend)):
+            return replace(model, calibrations={**model.calibrations, self.backend.name: head})
+        return calibrate(model, data.values, self.backend, self.seed)
 
     def fit(self, candidate: Candidate, data: Dataset, task: Task, trained: Model | None = None) -> Model:
         """`trained` is the candidate as it was trained `locally` on these rows, if that has been done."""

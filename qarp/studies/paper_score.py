@@ -10,7 +10,7 @@ from qarp.models.variational.candidate import VariationalCandidate
 from qarp.models.variational.lesson import Lesson
 from qarp.models.variational.protocols import PaperProtocol
 from qarp.models.variational.trainer import Trainer
-from qarp.support.threads import cores, thread_map
+from qarp.support.threads import thread_map
 from qarp.validation.splitter import Split
 
 TEST_SHARE = 0.3
@@ -53,8 +53,7 @@ def _peaks(
     )
     runs = [PaperProtocol().begin(candidate.design, model.template, each, rng) for each in lessons]
     tests = [test for _, test in splits]
-    threads = min(len(splits), cores() if trainer.compiled else 1)
-    shares = [slice(part[0], part[-1] + 1) for part in np.array_split(range(len(splits)), threads)]
+    each = thread_map if trainer.compiled else map
     with training.backend.reserve(trainer.workloads(runs[0], len(tests[0])) * len(splits)):
-        curves = thread_map(lambda share: trainer.descend_all(runs[share], tests[share]), shares)
-    return np.concatenate(curves).max(axis=1)
+        curves = list(each(lambda split: trainer.descend(runs[split], tests[split]), range(len(splits))))
+    return np.max(curves, axis=1)

@@ -45,7 +45,7 @@ def test_limits_that_nothing_fits_are_refused():
 
 
 def test_without_verifying_nothing_is_trained_and_figures_are_marked(monkeypatch):
-    monkeypatch.delattr(Trainer, "descend_all")
+    monkeypatch.delattr(Trainer, "descend")
     result = qarp.recommend(X, Y, verify=False)
     assert not result.verified and set(result.table.accuracy_source) == {"prediction"}
     assert result.best.accuracy == pytest.approx(0.97, abs=0.06)

@@ -8,11 +8,12 @@ import numpy as np
 
 from qarp.backends.base import Backend, Estimates, PullBack
 from qarp.backends.installed import check_installed
-from qarp.backends.native import NativeBackend
+from qarp.backends.native import NativeBackend, through_angles
 from qarp.backends.rates import Rates
 from qarp.backends.sampling import with_shots
 from qarp.circuits.elementary import Elementary, GateCounts
 from qarp.circuits.program import Circuit, Program
+from qarp.circuits.tracing.opaque import OpaqueCircuit
 from qarp.devices.device import Device
 from qarp.devices.routed import Routed
 from qarp.devices.routing import route
@@ -99,7 +100,12 @@ class AerBackend(Backend):
     def differentiate(
         self, circuit: Circuit, weights: np.ndarray, rows: np.ndarray
     ) -> tuple[np.ndarray, PullBack] | None:
-        if self.shots or (native := self._native_for(circuit)) is None:
+        if self.shots:
+            return None
+        if isinstance(circuit, OpaqueCircuit) and circuit.has_smooth_angles:
+            native = self._native(route(circuit.elementary, self.device))
+            return native and through_angles(native, circuit, weights, rows)
+        if (native := self._native_for(circuit)) is None:
             return None
         return native.expectations(weights, rows), partial(native.gradient, weights, rows)
 

@@ -14,6 +14,8 @@ from qarp.models.variational.steps import COUNTERS, DONE, LOSS, Own, Shared, Wat
 from qarp.support.progress import track
 from qarp.support.threads import checkpoint, idle_cores, interruptibly, thread_map
 
+NO_ROWS = np.empty(0, np.int64)
+
 _MOST_KEPT_BYTES = 2**27
 # A run this short is quick anyway, and double precision lets it be compared step for step with other simulators.
 _MOST_PRECISE_STEPS = 50
@@ -37,13 +39,15 @@ class FastLoop:
         self._draws = _normal_draws() / np.sqrt(shots) if shots else np.empty(0)
         self._plan, self._table = plan, table
         self._fits_single = max(table.max(initial=0), -table.min(initial=0)) <= _LARGEST_SINGLE_INPUT
-        self._in_precision = cache(self._converted)
+        self._converted: dict[type, tuple[Plan, np.ndarray, np.ndarray]] = {}
 
-    def _converted(self, precision: type) -> tuple[Plan, np.ndarray, np.ndarray]:
-        plan = self._plan.in_precision(precision)
-        return plan, np.ascontiguousarray(self._table, precision), self._draws.astype(precision)
+    def _in_precision(self, precision: type) -> tuple[Plan, np.ndarray, np.ndarray]:
+        if precision not in self._converted:
+            plan, table = self._plan.in_precision(precision), np.ascontiguousarray(self._table, precision)
+            self._converted[precision] = plan, table, self._draws.astype(precision)
+        return self._converted[precision]
 
-    def __call__(self, run: Descent, watch: np.ndarray) -> np.ndarray:
+    def __call__(self, run: Descent, watch: np.ndarray = NO_ROWS) -> np.ndarray:
         """Run every step, and return the accuracy on the rows `watch` after each."""
         (steps, batch), circuits = run.batches.shape, len(run.parameters)
         # The paper's protocol is kept as published. Elsewhere the rounding is lost in the noise of the batches.

@@ -79,6 +79,10 @@ class Descent(NamedTuple):
             huber=float(huber),
         )
 
+    def during(self, steps: slice) -> "Descent":
+        """These steps alone. It shares its parameters and its losses with the whole."""
+        return self._replace(batches=self.batches[steps], rates=self.rates[steps], losses=self.losses[steps])
+
 
 class Block(NamedTuple):
     """LANES rows of a batch. `shares` weighs each in the loss, and is 0 for padding. The others go by circuit."""
