@@ -7,14 +7,15 @@ import pandas as pd
 import pennylane as qml
 import pytest
 import torch
-from qiskit import qasm3
+from qiskit import qasm3, transpile
+from qiskit.primitives import StatevectorSampler
 from qiskit.quantum_info import Pauli, Statevector
 from qiskit_aer import AerSimulator
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 
 import qarp
 from qarp import registry
-from qarp.estimators.exports import input_values, to_qasm3
+from qarp.estimators.exports import input_values, to_python, to_qasm3
 
 X, y = load_iris(return_X_y=True)
 ROWS = X[[3, 60, 140]]
@@ -102,6 +103,35 @@ def test_torch_gives_the_models_values(classifier):
     assert module(features.float()).dtype == torch.float32 and module(features[0]).shape == (3,)
 
 
+@pytest.mark.parametrize("embedding, gates", [("reupload", 3), ("reupload", 12), ("zz", 45)])
+def test_pruned_circuits_take_whole_rows(embedding, gates):
+    rows, labels = load_wine(return_X_y=True)
+    classifier = qarp.CircuitClassifier(embedding, shrink_to=gates).fit(rows, labels)
+    rows, circuits = rows[::60], classifier.to_qiskit()
+    expected, inputs, scores = (
+        classifier.expectations(rows),
+        input_values(classifier, rows),
+        classifier.decision_function(rows),
+    )
+    loaded = [
+        qasm3.loads(to_qasm3(classifier.fitted_, circuits=[each]).text) for each in range(len(circuits))
+    ]
+    for exported in (circuits, loaded):
+        assert same([[parity(each.assign_parameters(row)) for each in exported] for row in inputs], expected)
+    for position, circuit in enumerate(circuits):
+        compiled = transpile(circuit, basis_gates=["rz", "sx", "cx"])
+        bits = StatevectorSampler(seed=0).run([(compiled, inputs)], shots=2000).result()[0].data.readout
+        assert 1 - 2 * (bits.bitcount() % 2).mean(axis=1) == pytest.approx(expected[:, position], abs=0.08)
+    by_class = circuits[0].metadata["constant_scores"] | {
+        facts["class"]: facts["scale"] * readout + facts["bias"]
+        for facts, readout in zip((each.metadata for each in circuits), expected[0], strict=True)
+    }
+    assert same([by_class[label] for label in "012"], scores[0])
+    features = classifier.features(rows)
+    assert same(np.transpose([node(features) for node in classifier.to_pennylane()]), expected)
+    assert same(classifier.to_torch()(features).detach(), scores)
+
+
 def test_plain_inputs_are_the_features():
     classifier = qarp.CircuitClassifier("reupload", "c2", 1, steps=5).fit(np.tile(X, 3) + np.eye(150, 12), y)
     rows = np.tile(ROWS, 3)
@@ -156,6 +186,8 @@ def test_an_untraced_circuit_exports_for_given_rows():
         assert module.weights.grad.any()
         with pytest.raises(qarp.InputError, match="only for given rows"):
             classifier.to_qiskit()
+        with pytest.raises(qarp.InputError, match="can't be traced"):
+            to_python(classifier.fitted_)
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """What is said, or refused, about new rows that are unlike the training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -38,7 +38,7 @@ def review_words(
         note(strays_remark(column, texts, strays, rows))
 
 
-def review_values(columns: dict[int, Column], values: np.ndarray) -> None:
+def review_values(columns: Mapping[int, Column], values: np.ndarray) -> None:
     """Say how many rows were out of range or held unseen categories. `columns` are keyed by position."""
     lowest, highest = np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist()
     beyond, unseen = {}, {}

@@ -46,9 +46,9 @@ def truth(text: str) -> bool | None:
 
 def as_text(cell: object) -> str:
     """A typed cell as text that reads back as the same value, whatever decimal mark is expected."""
-    if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, float) and cell.is_integer():  # workbooks, and pandas beside a gap, hold 1 as 1.0
         return str(int(cell))
-    text = "" if cell is None else str(cell)
-    return f"{text}0" if not isinstance(cell, str) and _LIKE_THOUSANDS.fullmatch(text) else text
+    text = "" if cell is None else cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return f"{text}0" if text[-4:-3] == "." and _LIKE_THOUSANDS.fullmatch(text) else text

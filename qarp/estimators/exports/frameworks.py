@@ -6,7 +6,7 @@ import numpy as np
 
 from qarp.backends.qiskit_circuits import to_circuit
 from qarp.circuits.program import Circuit
-from qarp.estimators.exports.inputs import Inputs, bound_angles, circuit_rows
+from qarp.estimators.exports.inputs import Inputs, bound_angles, circuit_rows, constant_scores
 from qarp.estimators.fitted import Fitted
 from qarp.support.errors import require
 
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 def to_qiskit(
     fitted: Fitted, X: Any = None
 ) -> "list[qiskit.QuantumCircuit] | list[list[qiskit.QuantumCircuit]]":
-    """Each circuit's `metadata` holds its `class`, `scale`, `bias` and the Pauli label of its `observable`."""
+    """Each circuit's `metadata` holds its `class`, `scale`, `bias` and the Pauli label of its `observable`.
+
+    `constant_scores` there holds the classes that have no circuit.
+    """
     model, head = fitted.model, fitted.model.head
     names = model.task.output_names(len(head.bias))
 
@@ -34,6 +37,7 @@ def to_qiskit(
             "class": names[output],
             "scale": float(head.scale[position]),
             "bias": float(head.bias[output]),
+            "constant_scores": constant_scores(model),
         }
         return built
 
@@ -42,7 +46,12 @@ def to_qiskit(
         return [[build(*each) for each in enumerate(row)] for row in angles]
     inputs = Inputs(model)
     symbols = list(require("qiskit.circuit", "qiskit").ParameterVector(inputs.name, len(inputs)))
-    return [build(*each) for each in enumerate(inputs.angles(symbols))]
+    circuits = [build(*each) for each in enumerate(inputs.angles(symbols))]
+    for circuit in circuits:
+        # A pruned circuit reads only some inputs. Naming the rest in its phase lets every circuit take a whole row.
+        used = set(circuit.parameters)
+        circuit.global_phase += sum(0 * symbol for symbol in symbols if symbol not in used)
+    return circuits
 
 
 def to_pennylane(fitted: Fitted, device: Any = "default.qubit") -> "list[pennylane.QNode]":

@@ -53,18 +53,20 @@ class _Inputs:
         return sum(len(load.formulas) - 1 for load in self.program.loads)
 
     @property
-    def _used(self) -> list[int]:
+    def formulas_given(self) -> list[int]:
         return sorted(set(self.program.slot_terms.formula.tolist()) - {NONE})
 
     def __len__(self) -> int:
-        return self.program.columns if self.are_features else self._loading + len(self._used)
+        return self.program.columns if self.are_features else self._loading + len(self.formulas_given)
 
     def values(self, features: np.ndarray) -> np.ndarray:
         """Shape (rows, inputs)."""
         if self.are_features:
             return features
         formulas = self.program.inputs(features)
-        return np.hstack([*map(loading_angles, self.program.amplitudes(formulas)), formulas[:, self._used]])
+        return np.hstack(
+            [*map(loading_angles, self.program.amplitudes(formulas)), formulas[:, self.formulas_given]]
+        )
 
     def angles(self, weights: np.ndarray, symbols: Sequence[Any]) -> list[Any]:
         """What fills each slot, built by arithmetic on `symbols`, which stand for the inputs."""
@@ -77,7 +79,7 @@ class _Inputs:
 
     def _formulas(self, symbols: Sequence[Any]) -> dict[int, Any]:
         if not self.are_features:
-            return dict(zip(self._used, symbols[self._loading :], strict=True))
+            return dict(zip(self.formulas_given, symbols[self._loading :], strict=True))
         values = evaluate(
             self.program.formulas, symbols.__getitem__, float, lambda name, *of: _ARITHMETIC[name](*of)
         )
@@ -95,6 +97,11 @@ class Inputs:
 
     def __len__(self) -> int:
         return sum(map(len, self._own))
+
+    @property
+    def formulas_given(self) -> list[list[int] | None]:
+        """For each part, the formulas whose values are inputs, or None where it takes the features."""
+        return [None if part.are_features else part.formulas_given for part in self._parts]
 
     def values(self, features: np.ndarray) -> np.ndarray:
         """Shape (rows, inputs)."""
@@ -115,6 +122,13 @@ def bound_angles(model: Model, features: np.ndarray) -> list[tuple[list[float], 
         circuit.angles(weights[None, :], features)[:, 0].tolist() for circuit, weights in model.circuits
     )
     return list(zip(*by_circuit, strict=True))
+
+
+def constant_scores(model: Model) -> dict[str, float]:
+    """The score of each class whose circuit was pruned away."""
+    head = model.head
+    names = model.task.output_names(len(head.bias))
+    return {name: float(head.bias[output]) for output, name in enumerate(names) if output not in head.output}
 
 
 def input_values(classifier: Any, X: Any) -> np.ndarray:

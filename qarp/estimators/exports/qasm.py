@@ -1,6 +1,7 @@
 """A trained model as one OpenQASM 3 program."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from qarp.circuits.elementary import Elementary
 from qarp.devices.device import GATE_NAMES
 from qarp.devices.transpiling import REGISTER
-from qarp.estimators.exports.inputs import Inputs, bound_angles
+from qarp.estimators.exports.inputs import Inputs, bound_angles, constant_scores
 from qarp.estimators.fitted import Fitted
 from qarp.support import limits
 
@@ -56,8 +57,10 @@ def to_qasm3(
         names = [f"{inputs.name}_{i:0{len(str(len(inputs) - 1))}}" for i in range(len(inputs))]
         symbols = [_Expression(name) for name in names]
         angles: dict[Any, Any] = {None: inputs.angles(symbols)}
-        source = "clf.features(X)" if inputs.are_features else "qarp.estimators.exports.input_values(clf, X)"
-        lines += [f"// The inputs are one row of {source}.", *(f"input float[64] {name};" for name in names)]
+        lines += [
+            "// The inputs are one row of input_values(rows), in the file of `qarp export --format python`."
+        ]
+        lines += [f"input float[64] {name};" for name in names]
     else:
         angles = dict(zip(rows, bound_angles(model, np.array([*rows.values()])), strict=True))
     sections = [_section(fitted, position, row) for row in angles for position in positions]
@@ -67,6 +70,17 @@ def to_qasm3(
         lines += ["", f"// Class {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"]
         lines += [] if section is sections[0] else ["reset q;"]
         lines += _body(elementary[section.circuit], angles[section.row][section.circuit], section.register)
+    used = {
+        name
+        for section in sections
+        for name in re.findall(r"\w+", " ".join(map(str, angles[section.row][section.circuit])))
+    }
+    if unused := [name for name in names if name not in used]:
+        lines += [
+            "",
+            "// These change nothing. They are here because importers drop an input that no gate uses.",
+        ]
+        lines += [f"gphase(0 * {name});" for name in unused]
     return Qasm("\n".join([*lines, ""]), names, sections)
 
 
@@ -80,9 +94,8 @@ def _preamble(fitted: Fitted) -> Iterator[str]:
     yield f"// A qarp model: {_quoted(fitted.summary.label)}."
     yield "// A class's score is scale * <Z> + bias, where <Z> is the mean of (-1)^(ones in its register)."
     task, head = fitted.model.task, fitted.model.head
-    for output in sorted(set(range(len(head.bias))) - set(head.output.tolist())):
-        label = _quoted(task.output_names(len(head.bias))[output])
-        yield f"// Class {label} has no circuit: its score is {float(head.bias[output])!r}."
+    for label, score in constant_scores(fitted.model).items():
+        yield f"// Class {_quoted(label)} has no circuit: its score is {score!r}."
     if len(head.bias) == 1:
         yield f"// Where that score isn't above 0, the class is {_quoted(task.output_names(2)[0])}."
     else:
