@@ -37,6 +37,12 @@ def reupload(features: Any, weights: Any, wires: Wires) -> None:
         gate(gain * features[position % len(features)] + offset, wires=wires[wire])
 
 
+def stacked(features: Any, weights: Any, wires: Wires) -> None:
+    """As `reupload`, but every rotation is an RY, so that a wire turns by a weighted sum of its columns."""
+    for position, (gain, offset) in enumerate(weights):
+        qml.RY(gain * features[position % len(features)] + offset, wires=wires[position % len(wires)])
+
+
 def zz(features: Any, wires: Wires) -> None:
     """The IQP form: a phase for each column, and one for the product of each pair of neighbours."""
     values = [0.6 * features[wire % len(features)] for wire in wires]
@@ -58,6 +64,14 @@ def qarp_embeddings() -> list[Embedding]:
         Embedding(
             "reupload",
             reupload,
+            None,
+            shape=lambda n, columns: (max(n, columns), 2),
+            repeat=True,
+            scaling="quantile",
+        ),
+        Embedding(
+            "stacked",
+            stacked,
             None,
             shape=lambda n, columns: (max(n, columns), 2),
             repeat=True,

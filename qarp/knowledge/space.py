@@ -32,6 +32,11 @@ _REUPLOADING: dict[tuple[str, int], dict[int, tuple[int, ...]]] = {
     ("tree", 2): {4: (3, 8), 8: (3, 6), 16: (3, 6), 32: (3, 5), 64: (3,)},
     ("tree", 3): {6: (10,), 12: (8,), 24: (6,), 48: (5,)},
 }
+# The same for `stacked`. One layer of it is a linear model, which shrinks to the fewest gates.
+_STACKED: dict[tuple[str, int], dict[int, tuple[int, ...]]] = {
+    ("tree", 1): dict.fromkeys((2, 4, 8, 16, 32, 64, 128), (1,)),
+    ("rx", 1): {4: (3,), 8: (2,), 16: (2, 3), 32: (2,)},
+}
 # Each shape is tried as it is, and with each of these changes.
 _VARIANTS: tuple[dict[str, Any], ...] = (
     {},
@@ -45,8 +50,9 @@ _VARIANTS: tuple[dict[str, Any], ...] = (
 @cache
 def built_in_designs() -> tuple[Design, ...]:
     reuploading = [
-        Design("reupload", ansatz, layers, qubits, columns, **variant)
-        for (ansatz, qubits), sizes in _REUPLOADING.items()
+        Design(embedding, ansatz, layers, qubits, columns, **variant)
+        for embedding, shapes in (("reupload", _REUPLOADING), ("stacked", _STACKED))
+        for (ansatz, qubits), sizes in shapes.items()
         for columns, depths in sizes.items()
         for layers in depths
         for variant in _VARIANTS

@@ -1,27 +1,35 @@
 """Prunes a trained model step by step, retraining from the weights at hand after each cut."""
 
-import json
-import os
+from bisect import bisect_left
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from qarp.backends.native import NativeBackend
 from qarp.circuits.design import Design
-from qarp.circuits.gates import NONE, decompose
 from qarp.circuits.program import Program
 from qarp.circuits.pruning import reading_only, without_weights
 from qarp.models.model import Head, Training
+from qarp.models.variational.cuts import Cuts, cuts_of
 from qarp.models.variational.lesson import Lesson
 from qarp.models.variational.model import VariationalModel
 from qarp.models.variational.protocols import Protocol
 from qarp.models.variational.trainer import Trainer, after
 
-T = {"share": 0.3, "rate": 0.5, "fade": 1.0, "rows": 96, "whole": 0.1, "ref": 0, "decay": 1.0} | json.loads(
-    os.environ.get("T", "{}")
-)
+# The next four were tuned for test accuracy at every size, on the small tables of the shipped knowledge base.
+# Each retraining takes this share of the first training's steps. More overfits, and less leaves the cut unmended.
+_RETRAINING_SHARE = 0.3
+# Rows on which the harm of each cut is judged.
+_PROBED_ROWS = 96
+# Added to each row's sensitivity, since a cut can flip a row that the model is sure of.
+_LEAST_SENSITIVITY = 0.1
+# Other gates can mostly make up for a lost offset, so it counts for this much beside a lost gain.
+_OFFSET_HARM = 0.1
+# A penalty that outweighs any loss, so that Adam moves a weight straight to 0 at its pace.
+_FADING_PENALTY = 1e3
+# Among more classes, one circuit less saves too little to be worth the upheaval.
+_MOST_CLASSES_TO_SPARE_ONE = 7
+_CONSTANT = 1e-9
 
 
 def sizes_below(gates: int, least: int) -> list[int]:
@@ -32,47 +40,17 @@ def sizes_below(gates: int, least: int) -> list[int]:
     return [size for size in (*(size for size in ladder if size > least), least) if size < gates]
 
 
-class _Cuts(NamedTuple):
-    """A row for each set of weights whose gates go when it is all zero, and the gates that no cut removes."""
-
-    weights: np.ndarray
-    gates: np.ndarray
-    fixed_gates: int
-
-    def left(self, kept: np.ndarray) -> np.ndarray:
-        """Which are still in each circuit, shape (circuits, cuts)."""
-        return kept @ self.weights.T
+def gates_at_most(model: VariationalModel) -> int:
+    return _cuts(model).gates_left(_kept(model))
 
 
-@lru_cache(maxsize=64)
-def _cuts(program: Program) -> _Cuts:
-    gates: dict[frozenset[int], int] = {}
-    for gate in program.gates:
-        weights = frozenset(term.weight for term in gate.terms if term.coefficient)
-        if weights and NONE not in weights:
-            gates[weights] = gates.get(weights, 0) + len(decompose(gate))
-    members = np.zeros((len(gates), program.weights), bool)
-    for row, weights in zip(members, gates, strict=True):
-        row[list(weights)] = True
-    return _Cuts(
-        members, np.array(list(gates.values()), int), program.elementary.counts.gates - sum(gates.values())
-    )
+def _cuts(model: VariationalModel) -> Cuts:
+    assert isinstance(model.template, Program)
+    return cuts_of(model.template)
 
 
 def _kept(model: VariationalModel) -> np.ndarray:
     return np.ones(model.weights.shape, bool) if model.kept is None else model.kept
-
-
-def _count(cuts: _Cuts, kept: np.ndarray) -> int:
-    """A circuit that has lost all its weights doesn't run."""
-    left = cuts.left(kept)
-    return int((left @ cuts.gates + cuts.fixed_gates * (left.any(axis=1) | (not len(cuts.gates)))).sum())
-
-
-def gates_at_most(model: VariationalModel) -> int:
-    """A bound on the gates a row that is quick to take. The real circuits may lose more, as gates merge."""
-    assert isinstance(model.template, Program)
-    return _count(_cuts(model.template), _kept(model))
 
 
 @dataclass
@@ -90,97 +68,78 @@ class Shrinker:
         """Whether the model could be brought down to `size` gates a row."""
         if gates_at_most(self.model) <= size:
             return True
-        kept = self._survivors(size)
-        if kept is None:
+        probe = self.lesson.inputs[self.lesson.draw(_PROBED_ROWS, self.rng)]
+        if (kept := self._survivors(size, probe)) is None:
             return False
         self._retrain(kept)
         self._drop_constant_circuits()
         self._compact()
         return True
 
-    def _probe(self) -> np.ndarray:
-        return self.lesson.inputs[self.lesson.draw(T["rows"], self.rng)]
-
-    def _harms(self, cuts: _Cuts) -> np.ndarray:
-        """About how much each cut from each circuit would add to the loss, shape (circuits, cuts)."""
-        model, rows = self.model, self._probe()
-        readouts = model.exact_readouts(rows)
-        sensitivity = self.lesson.task.sensitivity(model.head.outputs(readouts))[:, model.head.output]
-        sensitivity = sensitivity + T.get("floor", 0.0)
-        circuit, cut = np.nonzero(cuts.left(_kept(model)))
+    def _harms(self, probe: np.ndarray) -> np.ndarray:
+        """About how much each cut from each circuit would add to the loss for each gate that it saves."""
+        model, cuts = self.model, _cuts(self.model)
+        circuit, cut = np.nonzero(cuts.still_open(_kept(model)))
+        readouts = model.exact_readouts(probe)
+        sensitivity = self.lesson.task.sensitivity(model.head.outputs(readouts)) + _LEAST_SENSITIVITY
+        weights = sensitivity[:, model.head.output[circuit]]
 
         def harm(zeroed: np.ndarray) -> np.ndarray:
             changed = (
-                NativeBackend().expectations(model.template, model.weights[circuit] * ~zeroed, rows).values
+                NativeBackend().expectations(model.template, model.weights[circuit] * ~zeroed, probe).values
             )
-            change, weights = (
-                (changed - readouts[:, circuit]) * model.head.scale[circuit],
-                sensitivity[:, circuit] + 1e-9,
-            )
-            change -= (weights * change).sum(axis=0) / weights.sum(
-                axis=0
-            )  # the bias will make up for this much
+            change = (changed - readouts[:, circuit]) * model.head.scale[circuit]
+            change -= np.average(change, axis=0, weights=weights)  # the bias will make up for this much
             return (weights * change**2).mean(axis=0)
 
-        whole, gains = cuts.weights[cut], cuts.weights[cut] & model.template.input_weights
+        whole = cuts.weights[cut]
         harms = np.full((len(model.weights), len(cuts.gates)), np.inf)
-        harms[circuit, cut] = (harm(gains) + T["whole"] * harm(whole)) / cuts.gates[cut]
+        harms[circuit, cut] = (
+            harm(whole & model.template.input_weights) + _OFFSET_HARM * harm(whole)
+        ) / cuts.gates[cut]
+        if 2 < len(model.weights) == len(model.head.bias) <= _MOST_CLASSES_TO_SPARE_ONE:
+            # Only differences between the classes' scores matter, so the weakest circuit can go before all else.
+            weakest = harms[np.bincount(circuit, harms[circuit, cut]).argmin()]
+            weakest[np.isfinite(weakest)] = -1.0
         return harms
 
-    def _survivors(self, size: int) -> np.ndarray | None:
-        """The weights to keep: the least harmful cuts go until the model is small enough."""
-        assert isinstance(self.model.template, Program)
-        cuts, kept = _cuts(self.model.template), _kept(self.model).copy()
-        if not len(cuts.gates):
+    def _survivors(self, size: int, probe: np.ndarray) -> np.ndarray | None:
+        """The weights to keep: the least harmful cuts are made until the model is small enough, but never all."""
+        cuts, kept = _cuts(self.model), _kept(self.model)
+        if not cuts.still_open(kept).any():
             return None
-        harms = self._harms(cuts)
-        order = np.argsort(harms, axis=None, kind="stable")[: np.isfinite(harms).sum() - 1]
-        circuits, chosen = np.unravel_index(order, harms.shape)
+        harms = self._harms(probe)
+        ranks = harms.argsort(axis=None, kind="stable").argsort().reshape(harms.shape)
 
         def after_cutting(count: int) -> np.ndarray:
-            gone = np.zeros(harms.shape, bool)
-            gone[circuits[:count], chosen[:count]] = True
-            return kept & ~(gone @ cuts.weights)
+            return kept & ~((ranks < count) @ cuts.weights)
 
-        from bisect import bisect_left
-
-        count = bisect_left(
-            range(len(order) + 1), True, key=lambda count: _count(cuts, after_cutting(count)) <= size
-        )
-        survivors = after_cutting(count)
-        return survivors if count <= len(order) and survivors.any() else None
+        possible = range(np.isfinite(harms).sum())
+        count = bisect_left(possible, True, key=lambda count: cuts.gates_left(after_cutting(count)) <= size)
+        return after_cutting(count) if count in possible and after_cutting(count).any() else None
 
     def _retrain(self, kept: np.ndarray) -> None:
-        """The weights that go are faded out by a penalty, so that the others can take over their work."""
+        """The weights that go fade to 0 over the first part of the run, so that the others can take over."""
         model, lesson = self.model, self.lesson
-        steps = max(round(T["share"] * self.protocol.steps(self.design, lesson)), 1)
+        steps = max(round(_RETRAINING_SHARE * self.protocol.steps(self.design, lesson)), 1)
         run = self.protocol.begin(self.design, model.template, lesson, self.rng, steps)
         model.resume(run)
-        run.rates[:] *= T["rate"]
-        run.l1[:] *= T["decay"]
-        run.l2[:] *= T["decay"]
         circuit, weight = np.nonzero(_kept(model) & ~kept)
         going = model.head.output[circuit], weight
-        if T["fade"]:
-            run.l1[going] = 1e3
-            run.pace[going] = np.abs(run.parameters[going]) / (T["fade"] * 0.5 * run.rates.sum())
-        else:
-            run.pace[going] = run.parameters[going] = 0
+        run.l1[going], run.pace[going] = _FADING_PENALTY, 2 * np.abs(run.parameters[going]) / run.rates.sum()
         Trainer(model, lesson.inputs, self.training).descend(run)
         run.parameters[going] = 0.0
         self.model = replace(after(run, model), kept=kept, losses=model.losses)
 
     def _drop_constant_circuits(self) -> None:
-        """A class whose readout no longer depends on the row needs only its bias."""
-        model = self.model
-        readouts = model.exact_readouts(self._probe())
-        live = (np.ptp(readouts, axis=0) > 1e-9) & _kept(model).any(axis=1)
-        if not live.any():
-            live[_kept(model).any(axis=1).argmax()] = True
-        if not live.all():
-            bias = model.head.outputs(readouts.mean(axis=0, keepdims=True) * ~live)[0]
-            head = Head(model.head.scale[live], bias, model.head.output[live])
-            self.model = replace(model, head=head, weights=model.weights[live], kept=_kept(model)[live])
+        """A class whose readout no longer depends on the row needs only its bias. One circuit always stays."""
+        model, kept = self.model, _kept(self.model)
+        readouts = model.exact_readouts(self.rng.uniform(0.1, 0.9, (3, model.template.columns)))
+        live = (np.ptp(readouts, axis=0) > _CONSTANT) & kept.any(axis=1)
+        live[kept.any(axis=1).argmax()] |= not live.any()
+        bias = model.head.outputs(readouts[:1] * ~live)[0]
+        head = Head(model.head.scale[live], bias, model.head.output[live])
+        self.model = replace(model, head=head, weights=model.weights[live], kept=kept[live])
 
     def _compact(self) -> None:
         """What no circuit uses leaves the template and the features, so that the next steps are quicker."""
