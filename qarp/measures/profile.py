@@ -72,7 +72,7 @@ def profile(
         min(max(_QUICK_CELLS // values.shape[1], _LEAST_QUICK_ROWS), MOST_ROWS) if quick else MOST_ROWS
     )
     rows, y = canonical_sample(values, y_codes, most_rows, seed)
-    if len(rows) < len(values):
+    if len(rows) < len(values) and not quick:
         note(f"Measuring a stratified sample of {len(rows):,} of the {len(values):,} rows.")
     X = _features(values[rows], categorical, y)
     found: dict[str, float] = {}
