@@ -85,10 +85,10 @@ class Splitter:
         borders = np.linspace(_ONLY_TRAINING, 1, count + 1)
         # Where many rows share the last moment, it is one stretch.
         stretches = list(pairwise([*np.unique(borders[:-1].clip(max=self._elapsed.max())), 1.0]))
-        fold = None if self.groups is None else self._dealt(max(len(stretches), 2), rng)
+        turn = None if self.groups is None else self._dealt(max(len(stretches), 2), rng)
         return self._usable(
             [
-                self._later(*stretch, None if fold is None else fold == k)
+                self._later(*stretch, None if turn is None else turn == k)
                 for k, stretch in enumerate(stretches)
             ]
         )
