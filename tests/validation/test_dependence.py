@@ -77,12 +77,19 @@ def test_subjects_are_found_with_a_numeric_target(rng):
     assert share_parted(found_in(readings, target), patient) < 0.1
 
 
-@pytest.mark.parametrize(("count", "noise"), [(40, 1e-6), (40, 0.1), (800, 0.01)])
+@pytest.mark.parametrize(("count", "noise"), [(40, 1e-6), (40, 0.15), (800, 0.01)])
 def test_shuffled_near_copies_are_gathered(rng, count, noise):
     rows = rng.permutation(count * 10)
     readings, y, patient = (each[rows] for each in patients(rng, noise, count))
     found = found_in(readings, y)
     assert share_parted(found, patient) < 0.02 and found.groups.max() > 0.9 * count
+
+
+def test_winding_curves_are_no_clumps(rng):
+    along, y = rng.random(300), np.arange(300) % 2
+    waves = np.sin(np.multiply.outer(along, np.arange(1, 13))[:, :, None] * 3 + rng.uniform(0, 6, (12, 10)))
+    X = waves.mean(axis=1) + 0.05 * y[:, None] + rng.normal(0, 0.01, (300, 10))
+    assert found_in(X, y) == Dependence()
 
 
 def test_a_panel_in_order_of_its_rounds_is_noticed(rng):

@@ -17,16 +17,18 @@ _MOST_NEIGHBOURS = 200
 _FEWEST_CLUMPS, _CLUMPS_A_CLASS = 12, 4
 # With so many columns, even short scales and categories can't put rows close together by chance.
 _WIDE = 12
+# With fewer, rounding alone makes loose clumps.
+_ROOMY = 4
 # Each shell around a row holds this many times the neighbours of the one inside it.
 _GROWTH = 1.4
 # How many times thicker the shell at a clump's edge is than those on either side.
-_CLEAR, _CLEAR_IF_HOLLOW, _TIGHT = 1.35, 1.7, 5.0
-# Four times the neighbours are 16 times the squared distance away along a curve, and 2 or 3 times in a clump.
-_ALONG_A_CURVE = 3.2
+_FAINT, _CLEAR, _TIGHT = 1.0, 1.8, 5.0
+# Pieces of a winding curve have faint edges too, but more than this share of their spread lies along one line.
+_ALONG_A_LINE, _ROWS_FOR_A_SHAPE = 0.65, 5
 # The least thickness of an edge, as a factor. Whole numbers lie on a lattice, whose first shells differ by 2.
-_THICK, _THICK_ON_A_LATTICE = 1.25, 2.1
+_THICK, _THICK_ON_A_LATTICE = 1.15, 2.1
 # The leak from tight clumps, which may be only a few of the rows, and from loose ones, which may be natural.
-_LEAK_IF_TIGHT, _LEAK_IF_LOOSE = 0.03, 0.15
+_LEAK_IF_TIGHT, _LEAK_IF_CLEAR, _LEAK_IF_FAINT = 0.03, 0.15, 0.4
 _ROUNDING = 1e-5
 
 
@@ -48,12 +50,16 @@ def near_copies(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     edge = _edge_of_clumps(sketch.rng.permutation(points[distinct]))
     if edge is None:
         return None
+    is_faint = edge.contrast < _CLEAR
+    if is_faint and not _are_round(points[distinct], edge):
+        return None
     groups = _linked(sketch, axes, edge)
     sizes = np.bincount(groups)
     enough = (sizes > 1).sum() >= _FEWEST_CLUMPS and len(sizes) >= _CLUMPS_A_CLASS * sketch.classes
     if not enough or sizes.max() > len(sketch) / 6:
         return None
-    if leak(sketch, groups, axes).size < (_LEAK_IF_TIGHT if edge.contrast >= _TIGHT else _LEAK_IF_LOOSE):
+    needed = _LEAK_IF_FAINT if is_faint else _LEAK_IF_CLEAR if edge.contrast < _TIGHT else _LEAK_IF_TIGHT
+    if leak(sketch, groups, axes).size < needed:
         return None
     return Dependence(
         groups=groups,
@@ -86,17 +92,26 @@ def _edge_of_clumps(points: np.ndarray) -> Edge | None:
         (outer - inner) / 1.5 / beside.clip(1e-3),
         0,
     )
-    # A winding curve has thick shells too, but they start near the row, where a clump's are thin.
-    is_filled = pooled[pairs // 2] < _ALONG_A_CURVE * pooled[pairs // 8]
     # Few pairs make a shell's thickness uncertain, and loose clumps count only if most rows are in one.
-    needed = np.where(is_filled, _CLEAR, _CLEAR_IF_HOLLOW) + 4 / np.sqrt(pairs)
-    needed[pairs < probes / 2] = _TIGHT
+    needed = _FAINT + 4 / np.sqrt(pairs)
+    needed[(pairs < probes / 2) | (on_lattice and points.shape[1] < _ROOMY)] = _TIGHT
     if not (contrast >= needed).any():
         return None
     best = int(np.argmax(contrast / needed))
     shell = pooled[pairs[best] : int(pairs[best] * _GROWTH**1.5) + 1]
     radius = np.sqrt(shell[0] * shell[-1])
     return Edge(float(radius), float(contrast[best]))
+
+
+def _are_round(points: np.ndarray, edge: Edge) -> bool:
+    """Whether most points are in clumps large enough to have a shape, and these spread in several directions."""
+    clump = _links(points, edge)[1]
+    large = np.flatnonzero(np.bincount(clump) >= _ROWS_FOR_A_SHAPE)
+    if np.isin(clump, large).mean() < 0.5:
+        return False
+    members = (points[clump == each] for each in large[:50])
+    spreads = [np.linalg.svd(own - own.mean(axis=0), compute_uv=False) ** 2 for own in members]
+    return bool(np.median([spread[0] / spread.sum() for spread in spreads]) < _ALONG_A_LINE)
 
 
 def _cells(sketch: Sketch, axes: np.ndarray, rows: np.ndarray, most: int) -> Iterator[np.ndarray]:
