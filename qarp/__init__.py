@@ -24,7 +24,7 @@ _HOMES = {
     "load": "qarp.estimators.classifier",
     "load_table": "qarp.data.table",
     "measure": "qarp.measures.profile",
-    "noise": "qarp.studies.noise",
+    "noise": "qarp.api.noise",
     "recommend": "qarp.api.recommend",
     "reproduce": "qarp.paper.reproduce",
     "score": "qarp.api.score",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 GATE_NAMES = {"RX": "rx", "RY": "ry", "RZ": "rz", "Hadamard": "h", "CNOT": "cx"}
 """The elementary gates in Qiskit and OpenQASM, whose names a device's gates go by."""
 PAULIS = (np.eye(2), np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1]))
+SOURCES = ("one-qubit gates", "two-qubit gates", "relaxation", "readout")
 
 
 class GateTable(NamedTuple):
@@ -36,6 +37,7 @@ class Device:
 
     `flips` has each qubit's chances of reading 0 as 1, and 1 as 0. A qubit that doesn't decay has an infinite
     `t1` and `t2`. A calibration's gate errors include relaxation, while rates come on top of it.
+    A device whose noise has been changed keeps its `original`, and circuits keep their places on that.
     """
 
     name: str
@@ -49,7 +51,8 @@ class Device:
     rep_delay: float | None = None
     shot_price: float | None = None
     task_price: float | None = None
-    unscaled: "Device | None" = None
+    original: "Device | None" = None
+    sources: tuple[str, ...] = SOURCES
 
     @classmethod
     def from_errors(
@@ -136,14 +139,19 @@ class Device:
         )
 
     def scaled(self, strength: float) -> "Device":
-        """With every chance of an error, and every gate's duration, times `strength`. Circuits keep their places."""
+        """With every chance of an error, and every gate's duration, times `strength`."""
         gates = {
             name: GateTable(error * strength, duration * strength)
             for name, (error, duration) in self.gates.items()
         }
         # Scaling stops at a coin toss, past which more errors would carry information again.
         flips = np.minimum(self.flips * strength, np.maximum(self.flips, 0.5))
-        return replace(self, gates=gates, flips=flips, unscaled=self.unscaled or self)
+        return replace(self, gates=gates, flips=flips, original=self.original or self)
+
+    def with_only(self, source: str) -> "Device":
+        """With one of the SOURCES of error. A gate's is the part of its error that relaxation doesn't explain."""
+        flips = self.flips * (source == "readout")
+        return replace(self, flips=flips, sources=(source,), original=self.original or self)
 
     def decay(self, qubit: int, duration: float) -> tuple[float, float]:
         """The shares of an excitation and of a coherence that survive for `duration`."""
@@ -152,16 +160,20 @@ class Device:
 
     def noise(self, gate: str, qubits: tuple[int, ...]) -> GateNoise:
         error, duration = (float(table[qubits]) for table in self.gates[gate])
+        mixes, relaxes = SOURCES[len(qubits) - 1] in self.sources, "relaxation" in self.sources
+        return GateNoise(self._mixing(qubits, error, duration) * mixes, duration * relaxes)
+
+    def _mixing(self, qubits: tuple[int, ...], error: float, duration: float) -> float:
         levels = 2 ** len(qubits)
         if not self.errors_include_relaxation:
-            return GateNoise(min(error * levels / (levels - 1), 1.0), duration)
+            return min(error * levels / (levels - 1), 1.0)
         # As much mixing as brings the relaxation's own error up to the gate's (Nielsen, 2002).
         survivals = [self.decay(qubit, duration) for qubit in qubits]
         overlap = np.prod([(1 + excitation + 2 * coherence) / 4 for excitation, coherence in survivals])
         fidelity = (levels * overlap + 1) / (levels + 1)
         unexplained = max(min(error, levels / (levels + 1)) - (1 - fidelity), 0.0)
         mixing = levels * unexplained / max(levels * fidelity - 1, 1e-12)
-        return GateNoise(min(mixing, levels**2 / (levels**2 - 1)), duration)
+        return min(mixing, levels**2 / (levels**2 - 1))
 
 
 def _filled(values: ArrayLike, *shape: int) -> np.ndarray:

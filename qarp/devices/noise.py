@@ -10,7 +10,7 @@ from qarp.circuits.amplitudes import loading_angles
 from qarp.circuits.gates import NONE, Angle, Term, is_constant, scaled
 from qarp.circuits.program import Program, TermTable
 from qarp.devices.device import PAULIS, Device
-from qarp.devices.routed import Operation, Routed
+from qarp.devices.routed import Routed
 from qarp.engine.angles import Angles
 from qarp.engine.kernels import Plan
 from qarp.engine.noisy import Channels
@@ -69,46 +69,39 @@ def _planned(routed: Routed, device: Device) -> tuple[Channels, list[Angle]] | N
     operations = routed.light_cone.operations
     if any(each.name not in _FIXED_GATES and each.name not in _ROTATIONS for each in operations):
         return None
-    noise = cache(partial(_noise_after, device))
-    channels = [each for gate in operations for each in (*_channels(gate), *noise(gate.name, gate.qubits))]
+    with_noise = cache(partial(_fixed_gate_with_noise, device))
+    channels: list[Channel] = []
+    for name, qubits, angles in operations:
+        channels += [*_rotations(name, qubits, angles), *with_noise(name, qubits)]
     # Misreading turns a qubit's Z into an offset plus a smaller Z.
     flips = {qubit: device.flips[qubit] for qubit in routed.measured}
     readout = {qubit: np.array([down - up, 0, 0, 1 - up - down]) for qubit, (up, down) in flips.items()}
-    return planned(_joined(channels), readout)
+    return planned(channels, readout)
 
 
-def _channels(gate: Operation) -> Iterator[Channel]:
-    if gate.name in _FIXED_GATES:
-        yield Channel(gate.qubits, _transfer_matrix(gate.name))
-        return
-    for axis, angle in _ROTATIONS[gate.name](*gate.angles):
+def _rotations(name: str, qubits: tuple[int, ...], angles: tuple[Angle, ...]) -> Iterator[Channel]:
+    for axis, angle in _ROTATIONS[name](*angles) if angles else ():
         if is_constant(angle):
-            yield Channel(gate.qubits, _about_z(sum(term.coefficient for term in angle)) @ _TO_Z[axis])
+            yield Channel(qubits, _about_z(sum(term.coefficient for term in angle)) @ _TO_Z[axis])
         else:
-            yield Channel(gate.qubits, _TO_Z[axis], angle)
+            yield Channel(qubits, _TO_Z[axis], angle)
         if axis != "z":
-            yield Channel(gate.qubits, _TO_Z[axis].T)
+            yield Channel(qubits, _TO_Z[axis].T)
 
 
-def _noise_after(device: Device, gate: str, qubits: tuple[int, ...]) -> list[Channel]:
-    mixing, duration = device.noise(gate, qubits)
-    channels = [Channel(qubits, np.diag([1.0, *[1 - mixing] * (4 ** len(qubits) - 1)]))] if mixing else []
+def _fixed_gate_with_noise(device: Device, name: str, qubits: tuple[int, ...]) -> list[Channel]:
+    """For a gate with angles, only the noise."""
+    mixing, duration = device.noise(name, qubits)
+    depolarising = np.diag([1.0, *[1 - mixing] * (4 ** len(qubits) - 1)])
+    channels = [
+        Channel(qubits, depolarising @ _transfer_matrix(name) if name in _FIXED_GATES else depolarising)
+    ]
     for qubit in qubits if duration else ():
         excitation, coherence = device.decay(qubit, duration)
         relaxation = np.diag([1, coherence, coherence, excitation])
         relaxation[3, 0] = 1 - excitation
         channels.append(Channel((qubit,), relaxation))
     return channels
-
-
-def _joined(channels: list[Channel]) -> list[Channel]:
-    """Neighbours on the same two qubits as one, which a gate and its depolarising always are."""
-    result: list[Channel] = []
-    for channel in channels:
-        if len(channel.wires) == 2 and result and result[-1].wires == channel.wires:
-            channel = channel._replace(matrix=channel.matrix @ result.pop().matrix)
-        result.append(channel)
-    return result
 
 
 @cache

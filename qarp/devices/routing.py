@@ -33,7 +33,7 @@ def route(circuit: Elementary, device: Device, qubits: Sequence[int] | None = No
         raise InputError(f"the circuit needs {circuit.qubits} qubits, but {device.name} has {room}")
     with _one_at_a_time:
         if qubits is None:
-            return _on_best_qubits(circuit, device.unscaled or device)
+            return _on_best_qubits(circuit, device.original or device)
         return _on_chosen_qubits(circuit, device, [int(qubit) for qubit in qubits])
 
 

@@ -12,23 +12,27 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from qarp.engine.lanes import LANES, Lanes, load, spread, store
 from qarp.support.jit import inner_kernel
 
-# The columns of `Channels.steps`. OTHERS, FIRST, SECOND and TAPE are offsets into a block's state.
-REPEATS, OTHERS, FIRST, SECOND, ROTATION, TAPE, COLUMNS = range(7)
-# A place at the end of the state, for a step on two qubits to park their sixteen coefficients.
-PARKED = 16
+# The columns of `Channels.steps`. BASE, OTHERS, FIRST, SECOND and TAPE are offsets into a block's state.
+KIND, REPEATS, BASE, OTHERS, FIRST, SECOND, ROTATION, TAPE, COLUMNS = range(9)
+TURN, COUPLE, BEGIN, APPLY = range(4)
+# The state ends with a 4 x 4 matrix for each row, stored row by row.
+REGISTER = 16
 
 
 class Channels(NamedTuple):
     """Step s acts on the slot whose X is at FIRST, at each of the REPEATS offsets whose bits are among OTHERS.
 
-    Without a SECOND slot, it applies the 4 x 4 matrix `factors[s]` and then, unless ROTATION is negative, turns
-    X and Y by that rotation. With one, coefficient k of the two becomes `factors[s, k]` times coefficient
-    `sources[s, k]`. At the end the first number of the state is the readout. The rest is as in `Rotations`.
+    TURN applies the 4 x 4 matrix `factors[s]` and then, unless ROTATION is negative, turns X and Y by that rotation.
+    COUPLE also takes a SECOND slot, and sets their coefficient k to `factors[s, k]` times coefficient `partners[s, k]`.
+    BEGIN sets the register to the identity. TURN steps with the register as their BASE then multiply into it, and
+    APPLY applies it to the slot: one pass over the state for a whole run of gates.
+
+    At the end the first number of the state is the readout. The other fields are as in `Rotations`.
     """
 
     steps: np.ndarray
     factors: np.ndarray
-    sources: np.ndarray
+    partners: np.ndarray
     size: int
     kept_size: int
     effort: int
@@ -72,19 +76,66 @@ def _store_four(state: np.ndarray, at: int, stride: int, four: tuple[Lanes, Lane
         store(state, at + position * stride, four[position])
 
 
+@inner_kernel(forceinline=True)
+def _dot(state: np.ndarray, start: int, stride: int, four: tuple[Lanes, Lanes, Lanes, Lanes]) -> Lanes:
+    i, x, y, z = _load_four(state, start, stride)
+    return i * four[0] + x * four[1] + (y * four[2] + z * four[3])
+
+
 @inner_kernel
 def _couple(gates: Channels, index: int, state: np.ndarray, backwards: bool) -> None:
-    step, parked, at = gates.steps[index], (gates.size - PARKED) * LANES, np.intp(0)
-    first, second = step[FIRST], step[SECOND]
-    for _ in range(step[REPEATS]):
-        for own in range(16):
-            source = gates.sources[index, own]
-            read, write = (own, source) if backwards else (source, own)
-            value = load(state, at + (read >> 2) * first + (read & 3) * second)
-            store(state, parked + write * LANES, gates.factors[index, own] * value)
-        for own in range(16):
-            store(state, at + (own >> 2) * first + (own & 3) * second, load(state, parked + own * LANES))
-        at = _next(at, step[OTHERS])
+    _, repeats, _, others, first, second, _, _ = to_fixed_tuple(gates.steps[index], COLUMNS)
+    for own in range(16):
+        partner = gates.partners[index, own]
+        if partner < own:
+            continue
+        here, there = (own >> 2) * first + (own & 3) * second, (partner >> 2) * first + (partner & 3) * second
+        to_here, to_there, at = gates.factors[index, own], gates.factors[index, partner], np.intp(0)
+        if backwards:
+            to_here, to_there = to_there, to_here
+        for _repeat in range(repeats):
+            from_here, from_there = load(state, at + here), load(state, at + there)
+            store(state, at + here, to_here * from_there)
+            store(state, at + there, to_there * from_here)
+            at = _next(at, others)
+
+
+@inner_kernel
+def _apply(step: np.ndarray, state: np.ndarray, taping: bool) -> None:
+    """The tape gets the register, and then each four coefficients as they were."""
+    _, repeats, register, others, first, _, _, tape = to_fixed_tuple(step, COLUMNS)
+    for entry in range(REGISTER * taping):
+        store(state, tape + entry * LANES, load(state, register + entry * LANES))
+    at, along = np.intp(0), np.intp(LANES)
+    for repeat in range(repeats):
+        four = _load_four(state, at, first)
+        if taping:
+            _store_four(state, tape + (REGISTER + 4 * repeat) * LANES, along, four)
+        for row in range(4):
+            store(state, at + row * first, _dot(state, register + 4 * row * LANES, along, four))
+        at = _next(at, others)
+
+
+@inner_kernel
+def _apply_back(step: np.ndarray, state: np.ndarray, adjoint: np.ndarray) -> None:
+    _, repeats, register, others, first, _, _, tape = to_fixed_tuple(step, COLUMNS)
+    along = np.intp(LANES)
+    # A row at a time, so that its sums stay in the processor's registers.
+    for row in range(4):
+        at, by_i = np.intp(0), spread(0.0, state)
+        by_x = by_y = by_z = by_i
+        for repeat in range(repeats):
+            slope = load(adjoint, at + row * first)
+            i, x, y, z = _load_four(state, tape + (REGISTER + 4 * repeat) * LANES, along)
+            by_i, by_x, by_y, by_z = by_i + slope * i, by_x + slope * x, by_y + slope * y, by_z + slope * z
+            at = _next(at, others)
+        _store_four(adjoint, register + 4 * row * LANES, along, (by_i, by_x, by_y, by_z))
+    at = np.intp(0)
+    for _repeat in range(repeats):
+        four = _load_four(adjoint, at, first)
+        for column in range(4):
+            store(adjoint, at + column * first, _dot(state, tape + column * LANES, 4 * along, four))
+        at = _next(at, others)
 
 
 @inner_kernel
@@ -95,20 +146,24 @@ def transfer(
     taping = len(state) > gates.size
     store(state, 0, 1.0)
     for index in range(len(gates.steps)):
-        repeats, others, first, second, rotation, tape = to_fixed_tuple(gates.steps[index], COLUMNS)
-        if second:
+        kind, repeats, base, others, first, _, rotation, tape = to_fixed_tuple(gates.steps[index], COLUMNS)
+        if kind == COUPLE:
             _couple(gates, index, state, False)
-            continue
+        elif kind == BEGIN:
+            for entry in range(REGISTER):
+                store(state, base + entry * LANES, 0.0 if entry % 5 else 1.0)
+        elif kind == APPLY:
+            _apply(gates.steps[index], state, taping)
         at = np.intp(0)
-        for repeat in range(repeats):
-            i, x, y, z = _multiplied(gates.factors[index], False, *_load_four(state, at, first))
+        for repeat in range(repeats if kind == TURN else 0):
+            i, x, y, z = _multiplied(gates.factors[index], False, *_load_four(state, base + at, first))
             if rotation >= 0:
                 cosine, sine = load(turns, 2 * rotation * LANES), load(turns, (2 * rotation + 1) * LANES)
                 x, y = cosine * x - sine * y, sine * x + cosine * y
                 if taping:
                     store(state, tape + 2 * repeat * LANES, x)
                     store(state, tape + (2 * repeat + 1) * LANES, y)
-            _store_four(state, at, first, (i, x, y, z))
+            _store_four(state, base + at, first, (i, x, y, z))
             at = _next(at, others)
     return load(state, 0)
 
@@ -128,19 +183,20 @@ def transfer_back(
         store(adjoint, place * LANES, 0.0)
     store(adjoint, 0, upstream)
     for index in range(len(gates.steps) - 1, -1, -1):
-        repeats, others, first, second, rotation, tape = to_fixed_tuple(gates.steps[index], COLUMNS)
-        if second:
+        kind, repeats, base, others, first, _, rotation, tape = to_fixed_tuple(gates.steps[index], COLUMNS)
+        if kind == COUPLE:
             _couple(gates, index, adjoint, True)
-            continue
+        elif kind == APPLY:
+            _apply_back(gates.steps[index], state, adjoint)
         at, slope = np.intp(0), spread(0.0, state)
-        for repeat in range(repeats):
-            i, x, y, z = _load_four(adjoint, at, first)
+        for repeat in range(repeats if kind == TURN else 0):
+            i, x, y, z = _load_four(adjoint, base + at, first)
             if rotation >= 0:
                 taped = tape + 2 * repeat * LANES
                 slope = slope + (y * load(state, taped) - x * load(state, taped + LANES))
                 cosine, sine = load(turns, 2 * rotation * LANES), load(turns, (2 * rotation + 1) * LANES)
                 x, y = cosine * x + sine * y, cosine * y - sine * x
-            _store_four(adjoint, at, first, _multiplied(gates.factors[index], True, i, x, y, z))
+            _store_four(adjoint, base + at, first, _multiplied(gates.factors[index], True, i, x, y, z))
             at = _next(at, others)
         if rotation >= 0:
             store(slopes, rotation * LANES, slope)

@@ -13,21 +13,21 @@ import numpy as np
 
 from qarp.circuits.gates import NONE, Angle
 from qarp.engine.lanes import LANES
-from qarp.engine.noisy import PARKED, Channels
+from qarp.engine.noisy import APPLY, BEGIN, COUPLE, REGISTER, TURN, Channels
 
 MOST_SLOTS = 10
 _IDENTITY = np.eye(4)
 # Whatever a free slot holds, this makes it a qubit in |0>.
 _PREPARE = np.outer([1, 0, 0, 1], [1, 0, 0, 0]).astype(float)
-_NO_SOURCES = np.zeros(16, np.int64)
-# About the nanoseconds that a step takes there and back, for each four coefficients of a block.
-_EFFORT_PER_FOUR = 25
+_NO_PARTNERS = np.zeros(16, np.int64)
+# About the nanoseconds that each kind of step takes there and back, for each of its repeats on a block.
+_EFFORTS = {TURN: 15, COUPLE: 25, BEGIN: 10, APPLY: 22}
 
 
 class Channel(NamedTuple):
     """A Pauli-transfer matrix, in the order I, X, Y, Z, and then on one wire perhaps an RZ by `angle`.
 
-    On two wires, each row and each column of the matrix has one entry, as for a Clifford gate with depolarising.
+    On two wires, the matrix only scales and swaps coefficients, as CNOT, CZ and ECR do with depolarising.
     """
 
     wires: tuple[int, ...]
@@ -48,7 +48,7 @@ def planned(
     if slots > MOST_SLOTS:
         return None
     planner, remaining = (
-        _Planner(4**slots + PARKED),
+        _Planner(4**slots + REGISTER),
         Counter(w for joint in order for w in joint.channel.wires),
     )
     for wire in readout.keys() - remaining.keys():
@@ -116,61 +116,84 @@ def _widths(order: list[_Joint]) -> list[int]:
     return widths
 
 
+class _Place(NamedTuple):
+    """Where a step acts. These are columns of `Channels.steps`."""
+
+    repeats: int
+    base: int
+    others: int
+    first: int
+    second: int = 0
+
+
 class _Planner:
     def __init__(self, size: int) -> None:
         self.angles: list[Angle] = []
-        self._size, self._taped, self._fours = size, 0, 0
+        self._size, self._taped, self._effort = size, 0, 0
         self._strides: dict[int, int] = {}
         self._steps: list[tuple[tuple[int, ...], np.ndarray, np.ndarray]] = []
 
     def couple(self, joint: _Joint) -> None:
         wires, matrix, _ = joint.channel
         for wire, run in zip(wires, joint.runs, strict=True):
-            if not np.array_equal(rest := self._run(wire, run), _IDENTITY):
-                self._add((wire,), rest)
-        sources = np.abs(matrix).argmax(axis=1)
-        # A channel that mixes fully has empty rows, and any order will do for those.
-        sources = sources if matrix[1].any() else np.arange(16)
-        self._add(wires, matrix[np.arange(16), sources], sources=sources)
+            self._run(wire, run)
+        # A channel that mixes fully has empty rows, and any partners will do for those.
+        partners = np.abs(matrix).argmax(axis=1) if matrix[1].any() else np.arange(16)
+        self._add(COUPLE, self._on(wires), factors=matrix[np.arange(16), partners], partners=partners)
 
     def finish(self, wire: int, run: list[Channel], observable: np.ndarray | None) -> None:
         """Only the coefficients with I on this wire go on, which traces it out."""
         if observable is not None:
-            self._add((wire,), np.outer(_IDENTITY[0], observable @ self._run(wire, run)))
+            self._run(wire, [*run, Channel((wire,), np.outer(_IDENTITY[0], observable))])
         del self._strides[wire]
 
-    def _run(self, wire: int, run: list[Channel]) -> np.ndarray:
-        """Adds a step for each rotation, and returns the matrix that is left to apply."""
-        pending = _IDENTITY
+    def _run(self, wire: int, run: list[Channel]) -> None:
+        pending, turns = _IDENTITY, []
         if wire not in self._strides:
             free = (stride for slot in count() if (stride := LANES * 4**slot) not in self._strides.values())
             self._strides[wire], pending = next(free), _PREPARE
         for _, matrix, angle in run:
             pending = matrix @ pending
             if angle:
-                self._add((wire,), pending, angle)
+                turns.append((pending, angle))
                 pending = _IDENTITY
-        return pending
+        if not np.array_equal(pending, _IDENTITY):
+            turns.append((pending, ()))
+        slot, register = self._on((wire,)), (self._size - REGISTER) * LANES
+        columns = _Place(4, register, 3 * LANES, 4 * LANES)
+        saved = len(turns) * (slot.repeats - columns.repeats) * _EFFORTS[TURN]
+        by_register = saved > slot.repeats * _EFFORTS[APPLY]
+        if by_register:
+            self._add(BEGIN, columns)
+        for matrix, angle in turns:
+            self._add(TURN, columns if by_register else slot, 2 * bool(angle), matrix.ravel(), angle)
+        if by_register:
+            self._add(APPLY, slot._replace(base=register), taped=4)
+            self._taped += REGISTER
+
+    def _on(self, wires: tuple[int, ...]) -> _Place:
+        others = sum(3 * stride for wire, stride in self._strides.items() if wire not in wires)
+        return _Place(
+            4 ** (len(self._strides) - len(wires)), 0, others, *(self._strides[wire] for wire in wires)
+        )
 
     def _add(
         self,
-        wires: tuple[int, ...],
-        factors: np.ndarray,
+        kind: int,
+        place: _Place,
+        taped: int = 0,
+        factors: np.ndarray = _IDENTITY.flat[:],
         angle: Angle = (),
-        sources: np.ndarray = _NO_SOURCES,
+        partners: np.ndarray = _NO_PARTNERS,
     ) -> None:
-        others = sum(3 * stride for wire, stride in self._strides.items() if wire not in wires)
-        first, second, *_ = (*(self._strides[wire] for wire in wires), 0)
+        """`taped` is the count of numbers that each repeat keeps."""
         rotation, tape = len(self.angles) if angle else NONE, (self._size + self._taped) * LANES
-        repeats = 4 ** (len(self._strides) - len(wires))
-        self._steps.append(((repeats, others, first, second, rotation, tape), factors.ravel(), sources))
-        self._fours += 4 ** (len(self._strides) - 1)
+        self._steps.append(((kind, *place, rotation, tape), factors, partners))
+        self._taped += taped * place.repeats
+        self._effort += _EFFORTS[kind] * place.repeats
         if angle:
             self.angles.append(angle)
-            self._taped += 2 * repeats
 
     def channels(self) -> Channels:
-        steps, factors, sources = map(np.array, zip(*self._steps, strict=True))
-        return Channels(
-            steps, factors, sources, self._size, self._size + self._taped, _EFFORT_PER_FOUR * self._fours
-        )
+        steps, factors, partners = map(np.array, zip(*self._steps, strict=True))
+        return Channels(steps, factors, partners, self._size, self._size + self._taped, self._effort)

@@ -6,6 +6,7 @@ import numpy as np
 
 from qarp.backends.base import Backend
 from qarp.backends.mitigation import Mitigated
+from qarp.backends.native import NativeBackend
 from qarp.circuits.program import Circuit, Program
 from qarp.devices.device import Device
 from qarp.devices.noise import noisy_simulation
@@ -73,6 +74,13 @@ class Lines(NamedTuple):
     @property
     def inverse(self) -> "Lines":
         return Lines(1 / self.slope, -self.shift / self.slope)
+
+
+def runs_natively(backend: Backend) -> bool:
+    """Whether the native engine simulates it, which takes microseconds a row, in any number of threads."""
+    if isinstance(backend, Mitigated):
+        return runs_natively(backend.inner)
+    return type(backend) is NativeBackend or getattr(backend, "simulator", None) == "auto"
 
 
 def spread_over(rows: np.ndarray) -> np.ndarray:

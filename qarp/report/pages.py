@@ -7,7 +7,7 @@ from qarp.measures.profile import Profile
 from qarp.report import noise, profile, recommendation
 from qarp.report.page import Page
 from qarp.search.result import Recommendation
-from qarp.studies.noise import NoiseStudy
+from qarp.studies.noise.study import NoiseStudy
 
 _PAGES: dict[type, Callable[[Any], Page]] = {
     Profile: profile.page,

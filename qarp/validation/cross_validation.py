@@ -12,6 +12,7 @@ from qarp.data.sampling import stratified_sample
 from qarp.models import running
 from qarp.models.fitting import Destination
 from qarp.models.model import Candidate, Model
+from qarp.models.noise import runs_natively
 from qarp.models.summary import CircuitSummary, Size
 from qarp.models.tasks.task import Prediction
 from qarp.support.progress import track
@@ -23,7 +24,7 @@ from qarp.validation.splitter import Split
 # On more rows than this, scores are already precise to about 0.005.
 MOST_ROWS = 5_000
 # What one candidate may run on a backend other than the native one, and the rows that it gets at the least.
-_MOST_CIRCUITS, _LEAST_TESTED_ROWS = 3000, 300
+_MOST_CIRCUITS, _MOST_CIRCUITS_ON_THE_ENGINE, _LEAST_TESTED_ROWS = 3000, 50_000, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,8 @@ class CrossValidation:
         problem = problem.for_scoring(max(MOST_ROWS, most_tested or 0), rng)
         splits = problem.splitter.folds(rng)
         if most_tested is None and not is_native(destination.backend):
-            most_tested = max(_MOST_CIRCUITS // problem.task.outputs, _LEAST_TESTED_ROWS)
+            circuits = _MOST_CIRCUITS_ON_THE_ENGINE if runs_natively(destination.backend) else _MOST_CIRCUITS
+            most_tested = max(circuits // problem.task.outputs, _LEAST_TESTED_ROWS)
         if most_tested is not None:
             rows = np.unique(np.concatenate([test for _, test in splits]))
             tested = rows[stratified_sample(problem.data.strata[rows], most_tested, rng)]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from qarp.cli import loading, options, table_options, terminal
+from qarp.support.words import counted, in_words, with_error
 
 if TYPE_CHECKING:
-    from qarp.studies.noise import NoiseStudy
+    from qarp.studies.noise.study import NoiseStudy
 
 _TITLES = {
     "device": "On each backend",
@@ -31,27 +32,32 @@ def _many(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[[A
 
 
 @click.command("noise")
-@options.data
+@click.argument("files", nargs=-1, required=True, metavar="[MODEL] DATA")
+@options.target
+@options.drop
 @table_options.terms
 @_many("--backend", "backend", click.STRING, "Profiles to study; by default aer-manila.")
 @click.option("--embedding", metavar="NAME", help="The circuit's embedding.")
 @click.option("--ansatz", metavar="NAME", help="The circuit's ansatz.")
 @click.option("--layers", type=int, help="The circuit's depth, outside the depth study.")
 @click.option("--qubits", type=int, help="The circuit's width.")
-@_many("--studies", "studies", click.STRING, "Any of device, strength, shots and depth; by default all.")
+@_many("--studies", "studies", click.STRING, "Any of device, strength, shots, depth and source.")
 @_many("--strengths", "strengths", click.FLOAT, "Multiples of each profile's noise.")
 @_many("--shots", "shots", click.INT, "Shots for each circuit.")
 @_many("--depths", "depths", click.INT, "Numbers of layers.")
 @_many(
-    "--mitigations", "mitigations", click.STRING, "Any of none, calibration, readout, zne and readout+zne."
+    "--mitigations",
+    "mitigations",
+    click.STRING,
+    "Any of none, calibration, readout, zne, readout+zne and noise-aware-training.",
 )
-@click.option("--rows", type=int, help="The most rows to test; by default up to 300.")
+@click.option("--rows", type=int, help="The most rows to test; by default up to 5,000.")
 @options.config
 @options.report
 @options.seed
 @options.as_json
 def command(
-    data: str,
+    files: tuple[str, ...],
     target: str | None,
     drop: tuple[str, ...],
     report: Path | None,
@@ -59,40 +65,76 @@ def command(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Show held-out accuracy against device, noise strength, shots and depth. Nothing is submitted."""
-    from qarp.studies.noise import noise
+    """Show what noise and shots cost a saved model or a named circuit, and what wins it back. Nothing is submitted."""
+    from qarp.api.noise import noise
 
-    options.refuse_overwriting(report, data)
-    table = loading.load(data, target, drop, seed, as_json, choices)
+    if len(files) > 2:
+        raise click.UsageError(f"give DATA, or MODEL and DATA; {files[2]} is one too many")
+    options.refuse_overwriting(report, *files)
     given = {name: value for name, value in choices.items() if value is not None}
-    study = noise(table, random_state=seed, **given)
+    if len(files) == 1:
+        table = loading.load(files[0], target, drop, seed, as_json, choices)
+        study = noise(table, random_state=seed, **given)
+    elif drop:
+        raise click.UsageError("a saved model has its own columns, so --drop doesn't apply")
+    else:
+        table, study = None, noise(files[1], model=files[0], target=target, random_state=seed, **given)
     if report:
         from qarp.report.noise import page
         from qarp.report.provenance import command_words
 
         page(study).save(report, table, command_words(click.get_current_context()))
     if as_json:
-        facts = {"design": vars(study.design), "tested_rows": study.rows, "metric": study.metric}
-        terminal.emit_json({"dataset": table.summary(), **facts, "results": study.results})
+        terminal.emit_json({"dataset": table.summary() if table else None, **_document(study)})
     else:
         _show(study)
 
 
+def _document(study: "NoiseStudy") -> dict[str, Any]:
+    return {
+        "design": vars(study.design),
+        "tested_rows": study.rows,
+        "metric": study.metric,
+        "noiseless": {"accuracy": study.noiseless.value, "accuracy_error": study.noiseless.error},
+        "baselines": {study.baseline_name: study.baseline},
+        "results": study.results,
+        "sources": study.sources,
+        "costliest_source": {backend: each["source"] for backend, each in study.costliest.items()},
+    }
+
+
 def _show(study: "NoiseStudy") -> None:
-    design = study.design
-    terminal.say(f"Circuit: {design.embedding} + {design.ansatz}, qubits: {design.qubits}")
-    terminal.say(f"Cells: {study.metric} and its standard error on {study.rows} held-out rows, by mitigation")
+    from qarp.studies.noise.study import paired_error
+
+    metric = in_words(study.metric)
+    terminal.say(f"Circuit: {study.design.label}")
+    terminal.say(
+        f"On {counted(study.rows, 'row')}, its {metric} without noise is {_cell(*study.noiseless)}. "
+        f"The {in_words(study.baseline_name)} scores {study.baseline:.3f}."
+    )
+    for verdict in study.verdicts:
+        terminal.say(verdict)
+    terminal.say(f"Cells: {metric}, and the standard error of its difference from the score without noise.")
     methods = list(dict.fromkeys(each["mitigation"] for each in study.results))
     for name, results in groupby(study.results, lambda each: each["study"]):
         rows = []
         for (backend, strength, *rest), group in groupby(
             results, lambda each: [each[key] for key in _SETTING]
         ):
-            cells = {
-                each["mitigation"]: f"{each['accuracy']:.3f} +/- {each['accuracy_error']:.3f}"
-                for each in group
-            }
+            cells = {each["mitigation"]: _cell(each["accuracy"], paired_error(each)) for each in group}
             rows.append((backend, f"{strength:g}", *rest, *map(cells.get, methods)))
         terminal.table(
             ("Backend", "Strength", "Shots", "Layers", "2-qubit gates", *methods), rows, _TITLES[name]
         )
+    if study.sources:
+        rows = [
+            (each["backend"], each["source"], _cell(each["loss"], each["loss_error"]), each["readout_change"])
+            for each in study.sources
+        ]
+        terminal.table(
+            ("Backend", "Source", f"Loss of {metric}", "Change of readouts"), rows, "Each source alone"
+        )
+
+
+def _cell(value: float, error: float | None) -> str:
+    return with_error(value, error).replace("±", "+/-")

@@ -1,0 +1,1 @@
+"""What noise and shots cost a model, and what wins it back."""
