@@ -95,9 +95,8 @@ def recommend(
     search = Search(
         problem, request, destination, baselines=True, test=held_back(test, problem, destination.seed)
     )
-    return search.tested(
-        _as_in_paper(search, depth_learner, measures or "default") if paper else search.recommend()
-    )
+    result = _as_in_paper(search, depth_learner, measures or "default") if paper else search.recommend()
+    return search.priced(search.tested(result))
 
 
 def _as_in_paper(search: Search, depth_learner: str | None, measures: str) -> Recommendation:

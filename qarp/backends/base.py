@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from qarp.backends.costs import Estimate
 from qarp.backends.fingerprints import fingerprint
+from qarp.backends.orders import Economy, Order, Samples
 from qarp.circuits.elementary import Elementary, GateCounts
 from qarp.circuits.program import Circuit
 from qarp.support import limits
@@ -56,6 +58,7 @@ class Use:
 
     seed: int = 0
     seeds_drawn: int = 0
+    prices_readable: bool | None = None
     finished_calls: list[Any] = field(default_factory=list)
 
 
@@ -74,6 +77,9 @@ class Backend(ABC):
     name = "custom"
     shots: int | None = None
     auto_shots = False
+    packs = False
+    names_qubits = False
+    """Whether it places circuits itself, and so can tell `sample` where each ran."""
     noisy = False
     remote = False
     max_qubits = limits.QUBITS
@@ -102,6 +108,35 @@ class Backend(ABC):
     def reserve(self, workloads: Sequence[Workload]) -> AbstractContextManager[None]:
         """Wraps a whole run and announces all of it, so that a paid backend can refuse before it starts."""
         return nullcontext()
+
+    def sample(self, order: Order) -> Samples:
+        """Run a whole order. A device that packs puts its batches side by side, and says where each sample ran."""
+        runner = self if order.shots is None or order.shots == self.shots else self.with_shots(order.shots)
+        parts = [
+            runner.run(batch.circuit, angles)
+            for number, batch in enumerate(order.batches)
+            if len(angles := order.angles(number))
+        ]
+        values, errors = np.hstack([np.empty((2, 0)), *parts])
+        return Samples.of(order, values, errors, [self.place] * len(values), packed=False)
+
+    def workloads(self, order: Order) -> list[Any]:
+        """What to pass to `reserve` for a call of `sample`."""
+        circuits, counts, _ = order.demand()
+        return [Workload(circuit, count) for circuit, count in zip(circuits, counts, strict=True) if count]
+
+    def economy(self, circuits: Sequence[Elementary]) -> Economy | None:
+        """None where choosing shots would save nothing."""
+        return Economy.of([[None]] * len(circuits), None)
+
+    def quote(self, workloads: Sequence[Workload]) -> Estimate | None:
+        """What these would cost, or None if they are free. It submits nothing."""
+        return None
+
+    @property
+    def place(self) -> str:
+        """Names the device, so that a calibration is only used where it was made."""
+        return f"{self.name} {self.settings}"
 
     def rehearsal(self) -> "Backend":
         """A free, local backend that behaves like this one. Recommending uses it, and so submits nothing."""

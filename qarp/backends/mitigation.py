@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
+from qarp.backends.costs import Estimate
+from qarp.backends.orders import Batch, Order, Samples
 from qarp.backends.wrapping import Wrapper
 from qarp.circuits.elementary import Elementary, Step
 from qarp.devices.routing import Folded
@@ -45,11 +47,6 @@ class Mitigated(Wrapper):
     def __init__(self, inner: Backend, methods: Sequence[str]) -> None:
         self.inner, self.methods = inner, methods_in(methods)
 
-    @property
-    def _repeats(self) -> int:
-        """How often each of the two calibration rows is run."""
-        return 0 if "readout" not in self.methods else _CALIBRATION_REPEATS if self.shots else 1
-
     def _variants(self, circuit: Elementary) -> list["Variant"]:
         folds = (False, True) if "zne" in self.methods else (False,)
         return [variant_of(circuit, folded, "readout" in self.methods) for folded in folds]
@@ -62,31 +59,62 @@ class Mitigated(Wrapper):
         return Estimates((values @ shares).clip(-1, 1), np.sqrt(errors**2 @ shares**2))
 
     def _run_variant(self, variant: "Variant", angles: np.ndarray) -> Estimates:
-        if not self._repeats:
-            return self.inner.run(variant.circuit, variant.angles(angles))
-        known = np.zeros((2 * self._repeats, variant.circuit.slots))
-        known[self._repeats :, -1] = pi
-        values, errors = self.inner.run(variant.circuit, np.vstack([variant.angles(angles), known]))
-        rows = len(angles)
-        zero, one = values[rows:].reshape(2, -1).mean(axis=1)
-        zero_error, one_error = np.linalg.norm(errors[rows:].reshape(2, -1), axis=1) / self._repeats
-        contrast = max((zero - one) / 2, _LEAST_CONTRAST)
-        corrected = (values[:rows] - (zero + one) / 2) / contrast
+        rows, known = len(angles), np.zeros((self._known_rows(variant.circuit), variant.circuit.slots))
+        known[len(known) // 2 :, -1:] = pi
+        batch = Batch(variant.circuit, np.vstack([variant.angles(angles), known]))
+        samples = self.inner.sample(Order((batch,), self.shots))
+        values, errors = samples.values[:rows], samples.errors[:rows]
+        if not len(known):
+            return Estimates(values, errors)
+        (zero, zero_error), (one, one_error) = (
+            _at_each_place(samples, chosen, samples.places[:rows])
+            for chosen in np.arange(rows, rows + len(known)).reshape(2, -1)
+        )
+        contrast = np.maximum((zero - one) / 2, _LEAST_CONTRAST)
+        corrected = (values - (zero + one) / 2) / contrast
         shared = np.hypot((1 + corrected) * zero_error, (1 - corrected) * one_error) / 2
-        return Estimates(corrected, np.hypot(errors[:rows], shared) / contrast)
+        return Estimates(corrected, np.hypot(errors, shared) / contrast)
+
+    def _known_rows(self, circuit: Elementary) -> int:
+        """Enough that every place which the inner backend packs gets both bits."""
+        if "readout" not in self.methods:
+            return 0
+        economy = self.inner.economy([circuit]) if self.inner.packs else None
+        return 2 * (_CALIBRATION_REPEATS if self.shots else 1) * (economy.copies[0] if economy else 1)
+
+    def _inner_workloads(self, workloads: Sequence[Workload]) -> list[Workload]:
+        return [
+            Workload(variant.circuit, rows + self._known_rows(variant.circuit), calls)
+            for circuit, rows, calls in workloads
+            for variant in self._variants(circuit)
+        ]
 
     def reserve(self, workloads: Sequence[Workload]) -> AbstractContextManager[None]:
-        return self.inner.reserve(
-            [
-                Workload(variant.circuit, rows + 2 * self._repeats, calls)
-                for circuit, rows, calls in workloads
-                for variant in self._variants(circuit)
-            ]
-        )
+        return self.inner.reserve(self._inner_workloads(workloads))
+
+    def quote(self, workloads: Sequence[Workload]) -> Estimate | None:
+        return self.inner.quote(self._inner_workloads(workloads))
+
+    @property
+    def place(self) -> str:
+        return f"{self.inner.place} with {' and '.join(self.methods)}"
 
     def rehearsal(self) -> Backend:
         inner = self.inner.rehearsal()
         return self if inner is self.inner else mitigated(inner, self.methods)
+
+
+def _at_each_place(samples: Samples, chosen: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The mean of the chosen samples and its error, at each of `places`. Where none ran, all of them stand in."""
+    found = np.empty((2, len(places)))
+    for place in set(places):
+        own = chosen[samples.places[chosen] == place]
+        own = own if len(own) else chosen
+        found[:, places == place] = [
+            [samples.values[own].mean()],
+            [np.linalg.norm(samples.errors[own]) / len(own)],
+        ]
+    return found
 
 
 class Variant(NamedTuple):

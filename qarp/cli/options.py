@@ -39,13 +39,47 @@ seed = click.option(
 config = click.option(
     "--config", metavar="FILE", callback=_use_config, expose_value=False, help="Another backends.yaml."
 )
-backend = click.option("--backend", metavar="NAME", help="A profile from backends.yaml.")
 dry_run = click.option("--dry-run", is_flag=True, help="Show what would go to a remote device, and stop.")
 report = click.option("--report", type=OutputPath(), metavar="F.html", help="Write a self-contained report.")
 target = click.option("--target", metavar="COLUMN", help="The label column: a name, or a position from 0.")
 drop = click.option(
     "--drop", metavar="COLUMNS", multiple=True, help="Columns to leave out; repeat or use commas."
 )
+
+
+def _use_shots(context: click.Context, option: click.Parameter, shots: str | None) -> None:
+    if shots is not None:
+        from qarp.backends.config.profiles import using_shots
+
+        context.meta["shots"] = shots
+        context.with_resource(using_shots(int(shots) if shots.isdecimal() and len(shots) < 20 else shots))
+
+
+def _use_old_results(context: click.Context, option: click.Parameter, choice: str | None) -> None:
+    if choice is not None:
+        from qarp.backends.spending import old_results
+
+        context.with_resource(old_results(choice))
+
+
+def backend(command: Command) -> Command:
+    """--backend, and two options that hold for whichever backend the command uses."""
+    name = click.option("--backend", metavar="NAME", help="A profile from backends.yaml.")
+    shots = click.option(
+        "--shots",
+        metavar="N|auto",
+        callback=_use_shots,
+        expose_value=False,
+        help="Overrule the profile's shots.",
+    )
+    old_results = click.option(
+        "--old-results",
+        type=click.Choice(["reuse", "buy"]),
+        callback=_use_old_results,
+        expose_value=False,
+        help="If a paid device ran this over a day ago: take those values, or pay for new ones.",
+    )
+    return name(shots(old_results(command)))
 
 
 def data(command: Command) -> Command:

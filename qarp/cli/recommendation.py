@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from qarp.cli import terminal
 from qarp.cli.circuit_tables import show_circuits
+from qarp.cli.dry_run import price_in_words
 from qarp.support.text import shortened
 from qarp.support.words import counted, in_words, with_error
 
@@ -37,6 +38,8 @@ def show_answer(result: "Recommendation") -> None:
     if result.test is not None:
         _say("Test", _test(result))
     _say("Cost", _cost(best, result.backend))
+    if result.spend:
+        _say("Price", price_in_words(result.spend))
     more = f" and {len(result.inputs) - _MOST_INPUTS:,} more" * (len(result.inputs) > _MOST_INPUTS)
     _say("Inputs", ", ".join(shortened(name, 30) for name in result.inputs[:_MOST_INPUTS]) + more)
     _say("Quantum", result.account)

@@ -4,8 +4,9 @@ from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, PositiveFloat, StrictBool
 
+from qarp.backends.orders import Line, Lines
 from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
 from qarp.circuits.storage import program_from_data, program_to_data
@@ -45,6 +46,7 @@ class _Stored(BaseModel):
     head: _StoredHead
     to_probabilities: list[FiniteFloat]
     calibrations: dict[str, _StoredHead]
+    positions: dict[str, dict[NonNegativeInt, tuple[PositiveFloat, FiniteFloat]]] = {}
     losses: list[FiniteFloat]
     target: str | None
     layout: tuple[str, ...] | None
@@ -64,6 +66,9 @@ def write_model(path: PathLike, fitted: Fitted) -> None:
         "head": model.head._asdict(),
         "to_probabilities": model.to_probabilities,
         "calibrations": {name: head._asdict() for name, head in model.calibrations.items()},
+        "positions": {
+            place: {str(r): line for r, line in own.items()} for place, own in model.positions.items()
+        },
         "losses": model.losses.round(4),
         "schema": schema_to_data(fitted.schema),
         "features": features_to_data(model.features),
@@ -98,6 +103,7 @@ def read_model(path: PathLike) -> Fitted:
             calibrations={
                 name: each.head(len(weights), outputs) for name, each in stored.calibrations.items()
             },
+            positions=_positions(stored, len(weights)),
             losses=np.array(stored.losses),
         )
         # Format 1 has only some of the sizes.
@@ -107,6 +113,11 @@ def read_model(path: PathLike) -> Fitted:
             stored.circuit | {"design": candidate.design, "size": size, "family": model.family},
         )
         return Fitted(candidate, model, schema, summary, stored.target, stored.layout)
+
+
+def _positions(stored: _Stored, readouts: int) -> Lines:
+    expect(all(readout < readouts for own in stored.positions.values() for readout in own), "positions")
+    return {place: {r: Line(*line) for r, line in own.items()} for place, own in stored.positions.items()}
 
 
 def _among(kind: Any, values: dict[str, Any]) -> Any:

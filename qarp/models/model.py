@@ -10,6 +10,7 @@ import numpy as np
 
 from qarp.backends.base import Backend
 from qarp.backends.native import NativeBackend
+from qarp.backends.orders import Lines
 from qarp.circuits.program import Circuit
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
@@ -54,7 +55,7 @@ class Model(ABC):
     """Rows become `features`, then the readouts of `parts` in order, then outputs through `head`.
 
     `head` gives the outputs that answers come from, and `to_probabilities` is added to them for probabilities.
-    `calibrations` replace `head` on the backends that they name.
+    `calibrations` replace `head` on the devices that they name, and `positions` correct a device's own places.
     """
 
     family: ClassVar[str]
@@ -65,6 +66,7 @@ class Model(ABC):
     to_probabilities: np.ndarray
     losses: np.ndarray
     calibrations: dict[str, Head] = field(default_factory=dict)
+    positions: Lines = field(default_factory=dict)
 
     @property
     @abstractmethod

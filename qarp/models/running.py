@@ -1,14 +1,23 @@
 """Runs a model on a backend."""
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
 from qarp.backends.native import is_native
 from qarp.models.model import Head, Model
 from qarp.models.tasks.task import Prediction
+from qarp.support.progress import note
+
+if TYPE_CHECKING:
+    from qarp.backends.measuring.pooling import Measurement
+    from qarp.backends.measuring.question import Question
 
 
 def workloads(model: Model, rows: int) -> list[Workload]:
+    """What `circuit_by_circuit` asks of a backend."""
     return [Workload(circuit.elementary, rows * len(weights)) for circuit, weights in model.parts]
 
 
@@ -17,24 +26,83 @@ def check_fits(model: Model, backend: Backend) -> None:
         backend.check_fits(circuit)
 
 
-def readouts(model: Model, values: np.ndarray, backend: Backend) -> Estimates:
-    """Raw <Z> and its standard error, each of shape (rows, readouts), for a schema's values."""
-    features = model.features.transform(values)
+def circuit_by_circuit(model: Model, features: np.ndarray, backend: Backend) -> Estimates:
+    """The readouts as training sees them, with the same shots for every row."""
     if is_native(backend):
         return Estimates.exact(model.exact_readouts(features))
     check_fits(model, backend)
-    with backend.reserve(workloads(model, len(values))):
+    with backend.reserve(workloads(model, len(features))):
         by_part = [backend.expectations(circuit, weights, features) for circuit, weights in model.parts]
     return Estimates(*map(np.hstack, zip(*by_part, strict=True)))
 
 
+def readouts(model: Model, values: np.ndarray, backend: Backend) -> Estimates:
+    """Raw <Z> and its standard error, each of shape (rows, readouts), for a schema's values."""
+    features = model.features.transform(values)
+    if _worth_planning(backend, features):
+        return _measure(model, features, backend).raw
+    return circuit_by_circuit(model, features, backend)
+
+
 def head_for(model: Model, backend: Backend) -> Head:
-    return model.calibrations.get(backend.name, model.head)
+    """Models of format 1 know a device only by its profile's name."""
+    if backend.exact:
+        return model.head
+    return model.calibrations.get(backend.place) or model.calibrations.get(backend.name, model.head)
 
 
 def outputs(model: Model, values: np.ndarray, backend: Backend) -> np.ndarray:
-    return head_for(model, backend).outputs(readouts(model, values, backend).values)
+    features = model.features.transform(values)
+    if _worth_planning(backend, features):
+        measured = _measure(model, features, backend)
+        if measured.by_position:
+            return model.head.outputs(measured.calibrated)
+        found = measured.raw
+    else:
+        found = circuit_by_circuit(model, features, backend)
+    # Only now is it known which device a profile such as `least_busy` stands for.
+    head = head_for(model, backend)
+    if backend.remote and head is model.head and (model.calibrations or model.positions):
+        note(
+            f"the model was calibrated on another device or other qubits, so it ran uncalibrated on {backend.name}"
+        )
+    return head.outputs(found.values)
 
 
 def predict(model: Model, values: np.ndarray, backend: Backend) -> Prediction:
     return model.task.predict(outputs(model, values, backend), model.adjustment)
+
+
+def question(model: Model, features: np.ndarray) -> "Question":
+    from qarp.backends.measuring.question import Question
+
+    parts = [(circuit.elementary, circuit.angles(weights, features)) for circuit, weights in model.parts]
+    return Question(parts, model.exact_readouts(features), _ThroughHead(model), model.positions)
+
+
+def _worth_planning(backend: Backend, features: np.ndarray) -> bool:
+    return len(features) > 0 and (backend.remote or backend.packs or backend.auto_shots)
+
+
+def _measure(model: Model, features: np.ndarray, backend: Backend) -> "Measurement":
+    from qarp.backends.measuring.measure import measure
+
+    check_fits(model, backend)
+    return measure(backend, question(model, features))
+
+
+@dataclass(frozen=True)
+class _ThroughHead:
+    """The precision that the task needs of the outputs, as a need of the readouts."""
+
+    model: Model
+
+    def tolerance(self, readouts: np.ndarray) -> np.ndarray:
+        head = self.model.head
+        # Errors of one size in all of an output's readouts add up to this many times that size.
+        magnification = np.sqrt(np.bincount(head.output, head.scale**2))[head.output]
+        allowed = self.model.task.tolerance(head.outputs(readouts))[:, head.output]
+        return np.divide(allowed, magnification, out=np.full_like(allowed, np.inf), where=head.scale != 0)
+
+    def agrees(self, readouts: np.ndarray, exact: np.ndarray) -> np.ndarray:
+        return self.model.task.agrees(self.model.head.outputs(readouts), self.model.head.outputs(exact))

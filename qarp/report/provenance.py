@@ -32,7 +32,7 @@ def command_words(context: click.Context) -> list[str]:
     for parameter in context.command.params:
         name = parameter.name or ""
         given = context.get_parameter_source(name) is not ParameterSource.DEFAULT or name == "seed"
-        if given and (value := context.params.get(name)) is not None:
+        if given and (value := (context.meta | context.params).get(name)) is not None:
             if isinstance(parameter, click.Option):
                 options += _option_words(parameter, value)
             else:

@@ -89,6 +89,7 @@ class Recommendation(Showable):
     influences, neighbours : why this circuit.
     not_considered : plugin circuits that only a race could have judged.
     losses : the training loss at each step, for one fold's model.
+    spend : on a paid device, the estimate for predicting 1,000 rows, with the keys of a dry run's choices.
     """
 
     best: CircuitSummary
@@ -120,6 +121,7 @@ class Recommendation(Showable):
     neighbours: list[Neighbour] = field(default_factory=list)
     not_considered: list[str] = field(default_factory=list)
     noise_ignored: bool = False
+    spend: dict[str, Any] | None = None
 
     @property
     def classes(self) -> np.ndarray:
@@ -223,6 +225,7 @@ class Recommendation(Showable):
             "beats_majority",
             "backend",
             "inputs",
+            "spend",
             "measures",
         )
         words = ("tested_on", "notes", "rule", "account", "not_considered", "warnings")

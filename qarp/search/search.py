@@ -187,6 +187,20 @@ class Search:
         )
         return replace(result, test=scores_of(model, self.test, self._local.backend))
 
+    def priced(self, result: Recommendation) -> Recommendation:
+        """With what predicting would cost, if the destination charges."""
+        if not self.destination.backend.remote:
+            return result
+        from qarp.models.pricing import price_of_rows
+
+        model, seed = (
+            result.model if result.trained else self._trained(result.candidate),
+            self.destination.seed,
+        )
+        return replace(
+            result, spend=price_of_rows(model, self.problem.data.values, self.destination.backend, seed)
+        )
+
     def _predict(self, listed: ShortList, forecast: Forecast) -> tuple[Prospect, Recommendation]:
         data, task = self.problem.data, self.problem.task
         gaps, scorer = gaps_of(listed.known) * forecast.signal, Scorer(task, data)

@@ -1,8 +1,22 @@
+import re
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 import yaml
 
 from qarp.backends.config.profiles import get_backend
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that names one of pennylane-qiskit's devices needs that plugin."""
+    for item in items:
+        if re.search(r"qiskit[._](aer|remote)", item.name):
+            item.add_marker(pytest.mark.pennylane_qiskit)
+            item.add_marker(
+                pytest.mark.skipif(not find_spec("pennylane_qiskit"), reason="it isn't installed")
+            )
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import pytest
 import qarp
 from qarp import registry
 from qarp.backends.native import NativeBackend
-from qarp.backends.qnodes.backend import PennyLaneBackend, devices
+from qarp.backends.qnodes import devices
+from qarp.backends.qnodes.backend import PennyLaneBackend
 from qarp.backends.spending import DryRun, dry_run
 from qarp.circuits.assembly import assemble
 from qarp.circuits.tracing.opaque import OpaqueCircuit

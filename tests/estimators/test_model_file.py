@@ -55,7 +55,7 @@ def test_files_of_format_version_1_still_predict_the_same(name):
     clf, rows = qarp.load(STORED / f"{name}.json"), pd.DataFrame(expected["rows"])
     assert clf.classes_.tolist() == ["high", "low", "middle"]
     np.testing.assert_allclose(clf.predict_proba(rows), expected[name], atol=1e-9)
-    assert set(clf.fitted_.model.calibrations) == {"native-shots"}
+    assert [place.split()[0] for place in clf.fitted_.model.calibrations] == ["native-shots"]
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,11 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from qarp.backends.aer.backend import AerBackend, Calibration, Simulator
+from qarp.backends.aer.packed import PackedAerBackend
 from qarp.backends.base import Backend
 from qarp.backends.config.options import Options, Shots, parse
-from qarp.backends.fake_devices import check_fake, fake_backend, is_fake
+from qarp.backends.fake_devices import check_fake, is_fake, snapshot
+from qarp.backends.ibm_cloud.account import Account
 from qarp.backends.rates import Rates
 from qarp.devices.device import Device
 
@@ -46,15 +48,14 @@ class AerOptions(Options):
     shots: Shots | None = 1024
     noise: Noise = Noise()
     simulator: Simulator = "auto"
+    pack: Annotated[bool, Field(strict=True)] = False
     coupling: Annotated[tuple[tuple[Qubit, Qubit], ...], Field(min_length=1)] | None = None
     qubits: Annotated[int, Field(strict=True, ge=1, le=_MOST_QUBITS)] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.noise.device is not None and not (self.noise.live or is_fake(self.noise.device)):
-            raise ValueError(
-                "'noise.device' should be a name such as fake_manila, or ibm_torino for a live one"
-            )
+            raise ValueError("'noise.device' should be a name such as fake_manila, or ibm_fez for a live one")
         if self.noise.device and (self.coupling or self.qubits):
             raise ValueError("a device brings its own 'coupling' and 'qubits'")
         if any(a == b for a, b in self.coupling or ()):
@@ -66,7 +67,8 @@ class AerOptions(Options):
 
 def create(name: str, options: Mapping[str, Any]) -> Backend:
     chosen = parse(AerOptions, name, options)
-    return AerBackend(_source(name, chosen), chosen.shots, chosen.noise.strength, chosen.simulator)
+    kind = PackedAerBackend if chosen.pack else AerBackend
+    return kind(_source(name, chosen), chosen.shots, chosen.noise.strength, chosen.simulator)
 
 
 def _source(name: str, chosen: AerOptions) -> Device | Calibration:
@@ -74,23 +76,10 @@ def _source(name: str, chosen: AerOptions) -> Device | Calibration:
     if not noise.device:
         return _rates_device(noise, chosen.coupling, chosen.qubits)
     if not noise.live:
-        return Calibration(partial(_snapshot, noise.device), partial(check_fake, noise.device))
-    from qarp.backends import ibm
-
-    live = ibm.create(name, noise.model_dump(include={"device", "instance", "account"}, exclude_none=True))
-    return Calibration(partial(_fetch, live), live.connection.check)
+        return Calibration(partial(snapshot, noise.device), partial(check_fake, noise.device))
+    account = Account(name, noise.instance, noise.account)
+    return Calibration(partial(account.calibration, noise.device), account.check)
 
 
 # A device that outlives its backend keeps its routed circuits for the next one.
 _rates_device = lru_cache(maxsize=16)(Rates.as_device)
-
-
-@lru_cache(maxsize=16)
-def _snapshot(name: str) -> Device:
-    return Device.from_target(fake_backend(name).target, name)
-
-
-def _fetch(live: Any) -> Device:
-    with live.talking():
-        found = live.connection.device()
-        return Device.from_target(found.target, found.name)

@@ -5,19 +5,26 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
+from qarp.backends.aer import AerBackend
 from qarp.backends.base import Backend
-from qarp.backends.braket import programs, properties
+from qarp.backends.braket import programs
 from qarp.backends.braket.connection import Connection, region_of
 from qarp.backends.braket.options import AwsOptions
+from qarp.backends.braket.terms import BraketTerms, billed
 from qarp.backends.installed import check_installed
 from qarp.backends.native import NativeBackend
-from qarp.backends.spending import Job, Outcome, QueuedBackend, Tariff
-from qarp.circuits.elementary import Elementary
+from qarp.backends.orders import Loaded
+from qarp.backends.spending import Job, Outcome
+from qarp.backends.spending.packing import PackingBackend
 from qarp.support.errors import BackendError
 
 _ENDINGS = {"COMPLETED": "done", "FAILED": "failed", "CANCELLED": "cancelled"}
+_REFUSALS = (
+    "ValidationException",
+    "AccessDeniedException",
+    "DeviceOfflineException",
+    "DeviceRetiredException",
+)
 
 
 def _marker(job: Job) -> str:
@@ -28,7 +35,7 @@ def _code(error: Exception) -> str | None:
     return (getattr(error, "response", None) or {}).get("Error", {}).get("Code")
 
 
-class BraketBackend(QueuedBackend):
+class BraketBackend(PackingBackend):
     """A job is one task. It avoids `run_batch`, which resubmits failures, and `result()`, which hides them."""
 
     kind = "braket"
@@ -36,18 +43,22 @@ class BraketBackend(QueuedBackend):
     client_duplicates = False
 
     def __init__(self, name: str, options: AwsOptions) -> None:
-        super().__init__(name, options.device, options.shots, options.budget)
-        self.options, self.timeout = options, options.timeout
-        self.noisy = "/quantum-simulator/" not in options.device
+        super().__init__(name, options.device, options)
+        self.options, self.noisy = options, "/quantum-simulator/" not in options.device
+        self.packs &= self.noisy
 
     @cached_property
     def connection(self) -> Connection:
         return Connection(self.options)
 
-    def tariff(self, online: bool) -> Tariff:
+    @property
+    def place(self) -> str:
+        return self.device
+
+    def tariff(self, online: bool) -> BraketTerms:
         if not online:
-            return Tariff(None, 1)
-        return properties.tariff(self.connection.device.properties, self.options)
+            return BraketTerms(self.options, None, None)
+        return BraketTerms(self.options, self.connection.device.properties, self.connection.calibration)
 
     def address(self) -> dict[str, Any]:
         return {"device": self.device, "region": self.connection.region}
@@ -63,40 +74,32 @@ class BraketBackend(QueuedBackend):
     def imitation(self) -> Backend:
         if not self.noisy:
             return NativeBackend(self.shots)
-        from qarp.backends.aer import AerBackend
-
-        published = self.connection.device.properties
-        if (rates := properties.rates(published)) is None:
+        if (device := self.connection.calibration) is None:
             raise BackendError(
                 f"{self.device} publishes no calibration that qarp can read; "
                 "recommend for an `aer` profile with its error rates instead"
             )
-        coupling = properties.coupling(published)
-        return AerBackend.from_rates(
-            rates, self.shots, coupling, None if coupling else published.paradigm.qubitCount
-        )
+        return AerBackend(device, self.shots)
 
     @contextmanager
-    def sending(self, circuit: Elementary, earlier: list[Job], cost: float) -> Iterator[None]:
+    def sending(self, cost: float) -> Iterator[None]:
         device = self.connection.device
         if device.status == "RETIRED" or device.properties is None:
             problem = (
                 "is retired" if device.status == "RETIRED" else "has limits that this Braket SDK can't read"
             )
             raise BackendError(f"{self.device} {problem}, so nothing was sent")
-        self.require_room(circuit, device.name, device.properties.paradigm.qubitCount)
-        self.require_shots(device.name, *device.properties.service.shotsRange)
         _ = self.connection.folder  # A bucket that can't be had should fail before any job is journalled.
         yield
 
-    def submit(self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float) -> str:
+    def hand_over(self, job: Job, sheets: list[list[Loaded]], ceiling: float) -> str:
         bucket, prefix = self.connection.folder
         # With the job's id as the token, Braket takes a repeated request as the same task.
         return self.connection.session().create_quantum_task(
             clientToken=job.id,
             deviceArn=self.device,
-            action=programs.action(circuit, angles),
-            shots=self.options.shots * len(angles),
+            action=programs.action(sheets, self.connection.device.properties.paradigm),
+            shots=(job.shots or 0) * sum(len(sheet[0].angles) for sheet in sheets),
             outputS3Bucket=bucket,
             outputS3KeyPrefix=f"{prefix}/{_marker(job)}",
         )
@@ -118,18 +121,25 @@ class BraketBackend(QueuedBackend):
             text = session.retrieve_s3_object_body(
                 task["outputS3Bucket"], f"{task['outputS3Directory']}/results.json"
             )
-            estimates, seconds = programs.read_result(text, job.readout)
+            estimates, seconds = programs.read_result(text, job.sheets)
         except Exception as error:
             if state == "done" or not (
                 isinstance(error, ValueError) or _code(error) in ("NoSuchKey", "AccessDenied")
             ):
                 raise
             return Outcome(state, reason=task.get("failureReason"))
-        used = None if seconds is None else properties.billed(self.connection.device.properties, seconds)
-        return Outcome(state, estimates, used, task.get("failureReason"))
+        used = None if seconds is None else billed(self.connection.device.properties, seconds)
+        return Outcome(state, estimates, used, task.get("failureReason"), task.get("endedAt"))
 
     def withdraw(self, remote_id: str) -> None:
         self.connection.session(region_of(remote_id)).cancel_quantum_task(remote_id)
 
     def throttled(self, error: Exception) -> bool:
         return _code(error) in ("ThrottlingException", "ServiceQuotaExceededException")
+
+    def refusal(self, error: Exception) -> str | None:
+        if _code(error) not in _REFUSALS:
+            return None
+        failures = getattr(error, "response", {}).get("programSetValidationFailures") or []
+        reasons = dict.fromkeys(reason for failure in failures for reason in failure.get("errors") or ())
+        return "; ".join([*reasons, str(error)])

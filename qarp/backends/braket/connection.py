@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from qarp.backends.braket.options import AwsOptions
+from qarp.backends.braket.properties import calibration
+from qarp.devices.device import Device
 from qarp.support.errors import require
 
 _SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
@@ -37,6 +39,10 @@ class Connection:
     @cached_property
     def device(self) -> Any:
         return require("braket.aws", "braket").AwsDevice(self._options.device, self.session())
+
+    @cached_property
+    def calibration(self) -> Device | None:
+        return calibration(self.device.properties, self.device.name)
 
     @cached_property
     def folder(self) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from qarp.backends.installed import check_installed
 from qarp.backends.rates import readout_channel
 from qarp.backends.sampling import with_shots
 from qarp.circuits.elementary import Elementary
+from qarp.devices.device import Device
 from qarp.support.errors import require
 
 _GATES = {"RX": "RotX", "RY": "RotY", "RZ": "RotZ", "Hadamard": "Hadamard", "CNOT": "CX"}
@@ -28,6 +29,9 @@ class LocalBraketBackend(Backend):
         self._mixed = self.noisy or options.device == "braket_dm"
         if self._mixed:
             self.max_qubits = _DENSITY_MATRIX_QUBITS
+
+    def noise_model(self) -> Device | None:
+        return self.rates.as_device() if self.noisy else None
 
     def check(self) -> None:
         check_installed("braket", "braket")

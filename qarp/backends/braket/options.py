@@ -1,11 +1,12 @@
 """The keys of a `braket` profile, which depend on whether its device is local."""
 
-from typing import Any, Self
+from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
 from qarp.backends.config.options import Options, Shots
 from qarp.backends.rates import Rates
+from qarp.backends.spending.packing import PackingOptions
 
 LOCAL_DEVICES = ("local", "braket_sv", "braket_dm")
 
@@ -31,13 +32,10 @@ class LocalOptions(Options):
         return self
 
 
-class AwsOptions(Options):
-    """Prices are in dollars. Devices don't publish `task_price`; `shot_price` is for one that publishes none."""
+class AwsOptions(PackingOptions):
+    """Prices are in dollars. Devices don't publish `task_price`; `shot_price` is for when none can be read."""
 
     device: str = Field(pattern=r"^arn:aws[\w-]*:braket:[\w-]*:\d*:device/.+")
-    shots: Shots = 1024
-    budget: Any = None
-    timeout: float | None = Field(None, strict=True, gt=0)
     region: str | None = Field(None, pattern=r"^[a-z0-9-]+$")
     s3: str | None = Field(None, pattern=r"^s3://[^/]+")
     task_price: float = Field(0.30, strict=True, ge=0)

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from qarp.backends.base import Estimates
+from qarp.backends.braket.verbatim import verbatim
+from qarp.backends.orders import Loaded
+from qarp.backends.spending.packing import parities
 from qarp.circuits.elementary import Elementary
 
 _GATES = {"RX": "rx", "RY": "ry", "RZ": "rz", "Hadamard": "h", "CNOT": "cnot"}
@@ -26,20 +29,29 @@ def _source(circuit: Elementary) -> str:
     return result.to_ir("OPENQASM").source
 
 
-def action(circuit: Elementary, angles: np.ndarray) -> str:
-    """The JSON of a task: a plain program for one row, and a program set for more."""
+def action(sheets: list[list[Loaded]], paradigm: Any) -> str:
+    """The JSON of a task: a plain program for one circuit, and a program set for more."""
     from braket.ir.openqasm import Program, ProgramSet
 
-    source, names = _source(circuit), [f"a{slot}" for slot in range(circuit.slots)]
-    if len(angles) == 1:
-        return Program(source=source, inputs=dict(zip(names, angles[0].tolist(), strict=True))).json()
-    if not names:
-        return ProgramSet(programs=[Program(source=source)] * len(angles)).json()
-    inputs = dict(zip(names, angles.T.tolist(), strict=True))
-    return ProgramSet(programs=[Program(source=source, inputs=inputs)]).json()
+    programs = []
+    for sheet in sheets:
+        circuit, routed, angles = sheet[0]
+        source, inputs = verbatim(sheet, paradigm) if routed else (_source(circuit), angles.T)
+        if len(sheets) == len(angles) == 1:
+            return Program(source=source, inputs=_named(inputs[:, 0])).json()
+        programs += (
+            [Program(source=source, inputs=_named(inputs))]
+            if len(inputs)
+            else [Program(source=source)] * len(angles)
+        )
+    return ProgramSet(programs=programs).json()
 
 
-def read_result(text: str, readout: list[int]) -> tuple[Estimates, float | None]:
+def _named(inputs: np.ndarray) -> dict[str, Any]:
+    return {f"a{number}": values for number, values in enumerate(inputs.tolist())}
+
+
+def read_result(text: str, sheets: list[dict[str, Any]]) -> tuple[Estimates, float | None]:
     """A task's estimates, with NaN for a circuit that failed, and the seconds that a simulator reports."""
     from braket.schema_common import BraketSchemaBase
     from braket.task_result import ProgramSetTaskResult
@@ -53,12 +65,14 @@ def read_result(text: str, readout: list[int]) -> tuple[Estimates, float | None]
         programs = entries = [GateModelQuantumTaskResult.from_object(parsed)]
     timings = [program.additional_metadata.simulatorMetadata for program in programs]
     seconds = sum(timing.executionDuration for timing in timings) / 1000 if all(timings) else None
-    return Estimates(*np.array([_estimate(entry, readout) for entry in entries]).T), seconds
+    frames = (sheet["copies"] for sheet in sheets for _ in range(sheet["frames"]))
+    return Estimates(*np.hstack(list(map(_estimates, entries, frames)))), seconds
 
 
-def _estimate(entry: Any, readout: list[int]) -> tuple[Any, Any]:
+def _estimates(entry: Any, copies: list[dict[str, Any]]) -> Estimates:
     bits = getattr(entry, "measurements", None)
     if bits is None:
-        return np.nan, np.nan
-    columns = [entry.measured_qubits.index(wire) for wire in readout]
-    return Estimates.sampled(1 - 2 * (bits[:, columns].sum(axis=1) % 2).mean(), len(bits))
+        return Estimates(*np.full((2, len(copies)), np.nan))
+    return parities(
+        bits[None], [[entry.measured_qubits.index(q) for q in copy["measured"]] for copy in copies]
+    )

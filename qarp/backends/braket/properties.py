@@ -1,86 +1,91 @@
-"""What a Braket device publishes about itself: limits, prices, wiring and calibration."""
+"""A Braket QPU's published wiring and calibration, as a `Device`."""
 
-import math
-from collections.abc import Iterable
-from statistics import median
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from qarp.backends.braket.options import AwsOptions
-from qarp.backends.rates import Rates
-from qarp.backends.spending import Tariff
+import numpy as np
 
-_LEAST_BILLED_SECONDS = 3.0
+from qarp.devices.device import Device
 
-
-def billed(properties: Any, seconds: float) -> float | None:
-    """The dollars for a task of this length, on a device that charges by the minute."""
-    price = _price(properties, "minute")
-    return price and price * max(seconds, _LEAST_BILLED_SECONDS) / 60
+# Rigetti publishes a fidelity of 0 for what it hasn't measured, and no working part is as bad as a coin toss.
+_LEAST_REAL_FIDELITY = 0.5
 
 
-def tariff(properties: Any, options: AwsOptions) -> Tariff:
-    per_task = _circuits_per_task(properties, options.shots)
-    if per_circuit := billed(properties, 0):
-        return Tariff(lambda circuits: circuits * per_circuit, per_task, metered=True)
-    if per_shot := _price(properties, "shot") or options.shot_price:
-        return Tariff(lambda circuits: options.task_price + circuits * options.shots * per_shot, per_task)
-    return Tariff(None, per_task)
+class _Published(NamedTuple):
+    """Fidelities of one kind: by qubit or by pair, and for the device as a whole."""
+
+    by_part: Mapping[tuple[int, ...], list[float]]
+    overall: list[float]
+
+    def errors(self, parts: Iterable[tuple[int, ...]]) -> np.ndarray | None:
+        """A part that wasn't measured counts as the worst that was. None if nothing was."""
+        own = np.array([_error(self.by_part.get(part, ())) for part in parts])
+        known = own[np.isfinite(own)]
+        filled = np.where(np.isfinite(own), own, known.max() if len(known) else _error(self.overall))
+        return filled if np.isfinite(filled).all() else None
 
 
-def _price(properties: Any, unit: str) -> float | None:
-    cost = properties and properties.service.deviceCost
-    return cost.price if cost and cost.unit == unit and 0 < cost.price < math.inf else None
+def _error(fidelities: Iterable[float]) -> float:
+    real = [each for each in fidelities if each > _LEAST_REAL_FIDELITY]
+    return 1 - float(np.median(real)) if real else np.nan
 
 
-def _circuits_per_task(properties: Any, shots: int) -> int:
-    sets = properties and properties.action.get("braket.ir.openqasm.program_set")
-    if not sets or 2 * shots < (getattr(sets, "minimumTotalShots", None) or 0):
-        return 1
-    return max(1, min(sets.maximumExecutables, sets.maximumTotalShots // shots))
-
-
-def coupling(properties: Any) -> list[tuple[int, int]] | None:
-    """The connected pairs, renumbered from 0; None where all are connected."""
-    connectivity = properties.paradigm.connectivity
-    if connectivity.fullyConnected:
+def calibration(properties: Any, name: str) -> Device | None:
+    """None if the device publishes no fidelity of its two-qubit gates. Fidelities already include relaxation."""
+    if not hasattr(getattr(properties, "paradigm", None), "connectivity"):
         return None
-    pairs = [(int(a), int(b)) for a, others in connectivity.connectivityGraph.items() for b in others]
-    number = {qubit: index for index, qubit in enumerate(sorted({q for pair in pairs for q in pair}))}
-    return [(number[a], number[b]) for a, b in pairs]
-
-
-def rates(properties: Any) -> Rates | None:
-    """From the median fidelities, which already include relaxation. None if the device publishes none."""
+    labels, links = _wiring(properties.paradigm)
     one, two, readout = _fidelities(properties)
-    if not two:
+    pairs, qubits = np.argwhere(links), [(label,) for label in labels]
+    pair_errors = two.errors(tuple(sorted((labels[a], labels[b]))) for a, b in pairs)
+    if pair_errors is None:
         return None
-    # A gate on d levels that mixes fully with chance p has the average fidelity 1 - p (d - 1) / d.
-    return Rates(one_qubit=_chance(one, 2), two_qubit=_chance(two, 4 / 3), readout=_chance(readout, 1))
+    two_qubit = np.zeros(links.shape)
+    two_qubit[*pairs.T] = pair_errors
+    one_qubit, flips = (
+        np.zeros(len(labels)) if (found := each.errors(qubits)) is None else found for each in (one, readout)
+    )
+    return Device.from_errors(
+        links, one_qubit=one_qubit, two_qubit=two_qubit, flips=flips[:, None], name=name, labels=labels
+    )
 
 
-def _chance(fidelities: list[float], factor: float) -> float:
-    return min(1.0, (1.0 - median(fidelities)) * factor) if fidelities else 0.0
+def _wiring(paradigm: Any) -> tuple[tuple[int, ...], np.ndarray]:
+    """The provider's numbers for the qubits, and which are connected."""
+    if paradigm.connectivity.fullyConnected:
+        return tuple(range(paradigm.qubitCount)), ~np.eye(paradigm.qubitCount, dtype=bool)
+    graph = paradigm.connectivity.connectivityGraph
+    pairs = np.array([(int(a), int(b)) for a, others in graph.items() for b in others], int).reshape(-1, 2)
+    labels = np.unique(pairs)
+    links = np.zeros((len(labels), len(labels)), bool)
+    links[*np.searchsorted(labels, pairs).T] = True
+    return tuple(labels.tolist()), links | links.T
 
 
-def _fidelities(properties: Any) -> tuple[list[float], list[float], list[float]]:
+def _fidelities(properties: Any) -> tuple[_Published, _Published, _Published]:
     """Of one-qubit gates, two-qubit gates and readout, from whichever of three forms the device uses."""
     standard = getattr(properties, "standardized", None)
+    providers_own = getattr(getattr(properties, "provider", None), "fidelity", {})
 
-    def listed(name: str, owners: Iterable[Any] = ()) -> list[Any]:
-        return [each for owner in (standard, *owners) for each in getattr(owner, name, None) or ()]
+    def by_part(owners: str, listed: str, ending: str = "") -> dict[tuple[int, ...], list[float]]:
+        return {
+            tuple(sorted(map(int, part.split("-")))): [
+                each.fidelity
+                for each in getattr(owner, listed)
+                if getattr(each.fidelityType, "name", "").endswith(ending)
+            ]
+            for part, owner in (getattr(standard, owners, None) or {}).items()
+        }
 
-    def named(part: str) -> list[Any]:
-        by_qubit = listed("oneQubitFidelity", (getattr(standard, "oneQubitProperties", None) or {}).values())
-        return [each for each in by_qubit if each.fidelityType and each.fidelityType.name.endswith(part)]
+    def overall(listed: str, key: str) -> list[float]:
+        mean = [providers_own[key]["mean"]] if "mean" in providers_own.get(key, ()) else []
+        return [each.fidelity for each in getattr(standard, listed, None) or ()] or mean
 
-    groups = (
-        listed("singleQubitFidelity") or named("RANDOMIZED_BENCHMARKING"),
-        listed("twoQubitGateFidelity", getattr(standard, "twoQubitProperties", {}).values()),
-        listed("readoutFidelity") or named("READOUT"),
+    of_qubits = "oneQubitProperties", "oneQubitFidelity"
+    return (
+        _Published(by_part(*of_qubits, "RANDOMIZED_BENCHMARKING"), overall("singleQubitFidelity", "1Q")),
+        _Published(
+            by_part("twoQubitProperties", "twoQubitGateFidelity"), overall("twoQubitGateFidelity", "2Q")
+        ),
+        _Published(by_part(*of_qubits, "READOUT"), overall("readoutFidelity", "spam")),
     )
-    own = getattr(getattr(properties, "provider", None), "fidelity", {})
-    one, two, readout = (
-        [each.fidelity for each in group] or ([own[key]["mean"]] if "mean" in own.get(key, ()) else [])
-        for group, key in zip(groups, ("1Q", "2Q", "spam"), strict=True)
-    )
-    return one, two, readout

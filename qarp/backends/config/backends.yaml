@@ -34,10 +34,16 @@ backends:
     noise: {device: fake_manila}
     mitigation: [readout, zne]
   aer-torino:
-    description: Aer as IBM's 133-qubit Torino
+    description: Aer as IBM's 133-qubit Torino, now retired
     kind: aer
     shots: 1024
     noise: {device: fake_torino}
+  aer-fez:
+    description: Aer as IBM's 156-qubit Fez, packed and with automatic shots
+    kind: aer
+    shots: auto
+    pack: true
+    noise: {device: fake_fez}
   aer-rates:
     description: Aer, fully connected, with uniform noise
     kind: aer
@@ -58,4 +64,3 @@ backends:
     description: The least busy IBM device
     kind: ibm
     device: least_busy
-    shots: 1024

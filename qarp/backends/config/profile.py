@@ -48,9 +48,8 @@ class Profile(NamedTuple):
                 raise InputError(f"{culprit} takes a number of shots, and not {AUTO}")
             backend = _from_plugin(culprit, partial(kind.create, self.name, options))
         backend.name, backend.seed = self.name, seed
-        backend = mitigated(backend.with_shots(AUTO) if automatic else backend, methods)
         backend.settings = fingerprint({key: keys[key] for key in keys.keys() - _NO_BEARING_ON_NOISE})
-        return backend
+        return mitigated(backend.with_shots(AUTO) if automatic else backend, methods)
 
 
 def _from_plugin(culprit: str, create: Callable[[], Backend]) -> Backend:

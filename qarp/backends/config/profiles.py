@@ -60,7 +60,7 @@ def get_backend(
 
 
 @contextmanager
-def using_shots(shots: ShotsChoice) -> Iterator[None]:
+def using_shots(shots: int | str) -> Iterator[None]:
     """Overrules the shots of every backend that is looked up within this block."""
     _shots_in_force.append(_checked(shots))
     try:

@@ -1,100 +1,119 @@
-"""Sends one parametrised circuit and many rows to IBM as a Sampler job."""
+"""Sends circuits and their rows to IBM as Sampler jobs."""
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-
-from qarp.backends.base import Backend, Estimates
-from qarp.backends.fake_devices import fake_backend
-from qarp.backends.ibm.connection import Connection, runtime
-from qarp.backends.ibm.options import LEAST_BUSY, IbmOptions
-from qarp.backends.qiskit_circuits import from_bits
-from qarp.backends.spending import Job, Outcome, QueuedBackend, Tariff
-from qarp.backends.spending.estimate import is_dry_run
-from qarp.circuits.elementary import Elementary
-from qarp.devices.transpiling import REGISTER
+from qarp.backends.aer import AerBackend
+from qarp.backends.base import Backend
+from qarp.backends.fake_devices import snapshot
+from qarp.backends.ibm import programs
+from qarp.backends.ibm.connection import Connection, require_current_runtime
+from qarp.backends.ibm.options import IbmOptions
+from qarp.backends.ibm.terms import IbmTerms
+from qarp.backends.ibm_cloud.account import LEAST_BUSY, runtime
+from qarp.backends.orders import Loaded
+from qarp.backends.spending import Job, Outcome
+from qarp.backends.spending.calls import Call
+from qarp.backends.spending.modes import is_dry_run
+from qarp.backends.spending.packing import PackingBackend
+from qarp.devices.device import Device
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 
-EXECUTIONS_PER_JOB = 10_000_000
-_SECONDS_PER_JOB, _SECONDS_PER_EXECUTION = 2, 0.00035
 _LONGEST_JOB_SECONDS = 3 * 60 * 60
 _KEEP_FIRST = ("DONE", "RUNNING", "QUEUED", "INITIALIZING", "ERROR", "CANCELLED")
-_TYPICAL_SNAPSHOT = "fake_torino"
+_TYPICAL_SNAPSHOT = "fake_fez"
+_INVALID, _THROTTLED = (400, 422), 429
+_RAN_TOO_LONG = (
+    "it reached its cap on QPU time, which comes from the budget (IBM's reason 1305), "
+    "so it was billed and gave no result; raise the budget, or lower the shots"
+)
 
 
 def _tag(job: Job) -> str:
     return f"qarp-{job.id}"
 
 
-class IbmBackend(QueuedBackend):
+class IbmBackend(PackingBackend):
     """Uses the Sampler, since the Estimator would mitigate readout errors unasked."""
 
     kind = "ibm"
     units = ("seconds",)
 
     def __init__(self, name: str, options: IbmOptions) -> None:
-        super().__init__(name, options.device, options.shots, options.budget)
-        self.options, self.timeout = options, options.timeout
+        super().__init__(name, options.device, options)
+        self.options = options
         self._sampler: Any = None
 
     @cached_property
     def connection(self) -> Connection:
         return Connection(self.name, self.options)
 
-    def tariff(self, online: bool) -> Tariff:
-        shots = self.options.shots
-        # Whole seconds, as a job's cap is: a cap rounded down could kill a job that the budget covers.
-        return Tariff(
-            lambda circuits: math.ceil(_SECONDS_PER_JOB + _SECONDS_PER_EXECUTION * circuits * shots),
-            EXECUTIONS_PER_JOB // shots,
-        )
+    @property
+    def place(self) -> str:
+        return self.connection.name
 
-    def identity(self) -> dict[str, Any]:
-        return super().identity() | {"instance": self.options.instance}
+    def tariff(self, online: bool) -> IbmTerms:
+        if online:
+            require_current_runtime()
+            device = self.connection.device()
+            return IbmTerms(device.name, device, self.packs)
+        if not find_spec("qiskit_ibm_runtime"):
+            return IbmTerms(self.device, None, self.packs)
+        stored = self._own_snapshot() or snapshot(_TYPICAL_SNAPSHOT)
+        return IbmTerms(stored.name, stored, self.packs)
+
+    def plain_identity(self) -> dict[str, Any]:
+        return super().plain_identity() | {"instance": self.options.instance}
 
     def address(self) -> dict[str, Any]:
         return self.options.model_dump(include={"device", "instance", "account"}, exclude_none=True)
 
     def secrets(self) -> Iterable[str]:
-        return self.connection.tokens
+        return self.connection.account.tokens
 
     def check(self) -> None:
         super().check()
+        require_current_runtime()
         with self.talking():
-            self.connection.check()
+            self.connection.account.check()
 
     def imitation(self) -> Backend:
-        from qarp.backends.aer import AerBackend
-
         try:
-            self.connection.check()
+            self.connection.account.check()
         except InputError as missing:
-            if (snapshot := self._snapshot()) is None:
-                raise
-            note(f"{missing}. Meanwhile, the stored calibration {snapshot.name} stands in for the device.")
-            return AerBackend.like(snapshot, self.shots)
-        return AerBackend.like(self.connection.device(), self.shots)
-
-    def _snapshot(self) -> Any:
-        try:
-            return fake_backend(f"fake_{self.device.partition('_')[2]}")
-        except InputError:
+            stored = self._own_snapshot()
             # Another device's noise will do only where none was named, or for an estimate.
-            return fake_backend(_TYPICAL_SNAPSHOT) if self.device == LEAST_BUSY or is_dry_run() else None
+            if stored is None and self.device != LEAST_BUSY and not is_dry_run():
+                raise
+            stored = stored or snapshot(_TYPICAL_SNAPSHOT)
+            note(f"{missing}. Meanwhile, the stored calibration {stored.name} stands in for the device.")
+            return AerBackend(stored, self.shots)
+        return AerBackend(self.connection.device(), self.shots)
+
+    def _own_snapshot(self) -> Device | None:
+        with suppress(InputError):
+            return snapshot(f"fake_{self.device.partition('_')[2]}")
+        return None
+
+    def stay_with(self, earlier: list[Job]) -> None:
+        if earlier:
+            self.connection.prefer(earlier[0].device)
+
+    def new_job(self, call: Call, rows: list[int], readout: list[int], shots: int | None, cost: float) -> Job:
+        job = super().new_job(call, rows, readout, shots, cost)
+        job.device = self.connection.name
+        return job
 
     @contextmanager
-    def sending(self, circuit: Elementary, earlier: list[Job], cost: float) -> Iterator[None]:
-        used_before = next((job.device for job in earlier if job.device != LEAST_BUSY), None)
-        device = self.connection.device(circuit.qubits, used_before)
-        self.require_room(circuit, device.name, device.num_qubits)
-        self.require_shots(device.name, 1, getattr(device.configuration(), "max_shots", EXECUTIONS_PER_JOB))
-        self.connection.transpile(circuit)
-        self.connection.require_quota(cost)
+    def sending(self, cost: float) -> Iterator[None]:
+        self.connection.commit()
+        self.connection.account.require_quota(cost)
+        device = self.connection.backend()
         batch = runtime().Batch(device) if self.options.mode == "batch" else None
         try:
             self._sampler = runtime().SamplerV2(mode=batch or device)
@@ -110,18 +129,16 @@ class IbmBackend(QueuedBackend):
                 with suppress(Exception):
                     batch.close()
 
-    def submit(self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float) -> str:
-        transpiled, sampler = self.connection.transpile(circuit), self._sampler
-        job.device = self.connection.device().name
+    def hand_over(self, job: Job, sheets: list[list[Loaded]], ceiling: float) -> str:
+        sampler, device = self._sampler, self.connection.device()
+        job.device = device.name
         sampler.options.max_execution_time = int(min(ceiling, _LONGEST_JOB_SECONDS))
         sampler.options.environment.job_tags = ["qarp", _tag(job)]
-        values = transpiled.values(angles)
-        # Samplers disagree on how often to run a circuit for rows without any values.
-        pubs = [(transpiled.circuit, values)] if values.size else [transpiled.circuit] * len(angles)
-        return sampler.run(pubs, shots=self.shots).job_id()
+        pubs = [pub for sheet in sheets for pub in programs.pubs(sheet, device.qubits)]
+        return sampler.run(pubs, shots=job.shots).job_id()
 
     def find(self, job: Job) -> list[str]:
-        found = self.connection.service.jobs(job_tags=[_tag(job)], limit=50, descending=False)
+        found = self.connection.account.service.jobs(job_tags=[_tag(job)], limit=50, descending=False)
         if len(found) > 1:
             found.sort(key=lambda each: _KEEP_FIRST.index(each.status()))
         if found and not job.remote_id:
@@ -129,22 +146,47 @@ class IbmBackend(QueuedBackend):
         return [each.job_id() for each in found]
 
     def poll(self, job: Job, remote_id: str) -> Outcome | None:
-        remote = self.connection.service.job(remote_id)
+        remote = self.connection.account.service.job(remote_id)
         status = remote.status()
         if status == "DONE":
-            parts = [from_bits(pub.data[REGISTER]) for pub in remote.result()]
-            estimates = Estimates(*map(np.hstack, zip(*parts, strict=True)))
+            estimates = programs.read_result(remote.result(), job.sheets)
             # No finished job is free, so a usage of 0 can only mean that it isn't known yet.
-            return Outcome("done", estimates, _usage(remote) or None)
+            return Outcome("done", estimates, _usage(remote) or None, ended=_ended(remote))
         if status == "ERROR":
-            return Outcome("failed", used=_usage(remote), reason=remote.error_message())
+            return Outcome("failed", used=_usage(remote), reason=_why_it_failed(remote))
         return Outcome("cancelled", used=_usage(remote)) if status == "CANCELLED" else None
 
     def withdraw(self, remote_id: str) -> None:
-        self.connection.service.job(remote_id).cancel()
+        self.connection.account.service.job(remote_id).cancel()
 
     def throttled(self, error: Exception) -> bool:
-        return any(getattr(each, "status_code", None) == 429 for each in (error, error.__context__))
+        return _status(error) == _THROTTLED
+
+    def refusal(self, error: Exception) -> str | None:
+        return str(error) if _status(error) in _INVALID else None
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(error, "status_code", None) or getattr(error.__context__, "status_code", None)
+
+
+def _why_it_failed(remote: Any) -> str:
+    """The client tells the reason's code only through the error that it raises."""
+    from qiskit_ibm_runtime.exceptions import RuntimeJobFailureError, RuntimeJobMaxTimeoutError
+
+    try:
+        remote.result()
+    except RuntimeJobMaxTimeoutError:
+        return _RAN_TOO_LONG
+    except RuntimeJobFailureError:
+        pass
+    return remote.error_message()
+
+
+def _ended(remote: Any) -> datetime | None:
+    with suppress(Exception):
+        return datetime.fromisoformat(remote.metrics()["timestamps"]["finished"]).astimezone()
+    return None
 
 
 def _usage(remote: Any) -> float | None:

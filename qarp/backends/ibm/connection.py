@@ -1,81 +1,57 @@
-"""Signs in to IBM Quantum, and settles on one device."""
+"""An IBM account that has settled on one device."""
 
-import os
-from functools import cached_property
-from types import ModuleType
+from importlib.metadata import version
 from typing import Any
 
-from qarp.backends.ibm.options import LEAST_BUSY, IbmOptions
-from qarp.backends.qiskit_circuits import Transpiler
-from qarp.support.errors import BackendError, InputError, require, unknown
+from qarp.backends.fake_devices import as_device
+from qarp.backends.ibm.options import IbmOptions
+from qarp.backends.ibm_cloud.account import LEAST_BUSY, Account, runtime
+from qarp.devices.device import Device
+from qarp.support.errors import MissingExtraError
 
-
-def runtime() -> ModuleType:
-    return require("qiskit_ibm_runtime", "qiskit")
+# The first release that speaks version 2026-04-15 of IBM's interface.
+_LEAST_RUNTIME = (0, 48)
 
 
 class Connection:
-    """Contacts nothing until `service` is used. The client itself reads the credentials."""
+    """`least_busy` is chosen once, and yields to the device of earlier jobs until something is sent."""
 
     def __init__(self, profile: str, options: IbmOptions) -> None:
-        self._profile, self._options = profile, options
-        self._device: Any = None
-        self.tokens: list[str] = []
+        self.account = Account(profile, options.instance, options.account)
+        self._name, self._free_to_move = options.device, options.device == LEAST_BUSY
+        self._found: dict[str, tuple[Any, Device]] = {}
 
-    def check(self) -> None:
-        if not self._options.instance:
-            # Left to choose, the client may pick an instance that bills.
-            raise InputError(
-                f"{self._profile} names no instance; add `instance:`, with its name or CRN, to the profile"
-            )
-        account = self._options.account
-        saved = runtime().QiskitRuntimeService.saved_accounts()
-        self.tokens = [os.environ.get("QISKIT_IBM_TOKEN", ""), *(each["token"] for each in saved.values())]
-        if account and account not in saved:
-            raise InputError(f"{self._profile}: `account` must be one that Qiskit has saved: {list(saved)}")
-        if not any(self.tokens):
-            raise InputError(
-                f"{self._profile} has no IBM credentials; set QISKIT_IBM_TOKEN, "
-                "or save an account with QiskitRuntimeService.save_account"
-            )
+    @property
+    def name(self) -> str:
+        """Still `least_busy` if no device has been read yet."""
+        return self._name
 
-    @cached_property
-    def service(self) -> Any:
-        self.check()
-        options = self._options
-        source = {"name": options.account} if options.account else {"channel": "ibm_quantum_platform"}
-        return runtime().QiskitRuntimeService(instance=options.instance, **source)
+    def prefer(self, name: str) -> None:
+        if self._free_to_move and name != LEAST_BUSY:
+            self._name = name
 
-    def device(self, qubits: int | None = None, used_before: str | None = None) -> Any:
-        """Chosen once. `least_busy` yields to the device on which an interrupted run began."""
-        if self._device is None:
-            name = used_before if used_before and self._options.device == LEAST_BUSY else self._options.device
-            self._device = self._look_up(name, qubits)
-        return self._device
+    def commit(self) -> None:
+        self._free_to_move = False
 
-    @cached_property
-    def transpile(self) -> Transpiler:
-        return Transpiler(self.device().target)
+    def backend(self) -> Any:
+        return self._look_up()[0]
 
-    def require_quota(self, seconds: float) -> None:
-        """The client would only warn, and leave the job in the queue."""
-        usage = self.service.usage()
-        left = 0 if usage.get("usage_limit_reached") else usage.get("usage_remaining_seconds")
-        if left is not None and left < seconds:
-            raise BackendError(
-                f"the instance of {self._profile} has {left:g} seconds of its quota left, "
-                f"and the next jobs need about {seconds:g}; they weren't sent"
-            )
+    def device(self) -> Device:
+        return self._look_up()[1]
 
-    def _look_up(self, name: str, qubits: int | None) -> Any:
-        from qiskit.providers.exceptions import QiskitBackendNotFoundError
+    def _look_up(self) -> tuple[Any, Device]:
+        if self._name not in self._found:
+            backend = self.account.look_up(self._name)
+            self._name, self._found[backend.name] = backend.name, (backend, as_device(backend))
+        return self._found[self._name]
 
-        try:
-            if name == LEAST_BUSY:
-                return self.service.least_busy(min_num_qubits=qubits)
-            return self.service.backend(name)
-        except QiskitBackendNotFoundError:
-            if name == LEAST_BUSY or not (names := [each.name for each in self.service.backends()]):
-                wide = f" with {qubits} qubits" if qubits else ""
-                raise BackendError(f"{self._profile} reaches no device{wide} that is online") from None
-            raise unknown("IBM device", name, [LEAST_BUSY, *names]) from None
+
+def require_current_runtime() -> None:
+    runtime()
+    installed = version("qiskit-ibm-runtime")
+    if tuple(map(int, installed.split(".")[:2])) < _LEAST_RUNTIME:
+        raise MissingExtraError(
+            f"kind: ibm needs qiskit-ibm-runtime {'.'.join(map(str, _LEAST_RUNTIME))} or later, and this is "
+            f"{installed}, whose interface IBM is ending; install qarp[qiskit] without pennylane-qiskit, "
+            "which holds it back"
+        )

@@ -5,13 +5,12 @@ from typing import Any, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from qarp.backends.base import Backend
+from qarp.backends.base import USUAL_SHOTS, Backend
 from qarp.backends.config.options import Options, Shots, parse
 from qarp.backends.qnodes.backend import PennyLaneBackend
 from qarp.backends.qnodes.devices import BRAKET_DENSITY, BRAKET_LOCAL, QISKIT_REMOTE, TAKE_CHANNELS, Device
 from qarp.backends.rates import Rates
 
-_DEFAULT_SHOTS = 1024
 _SET_BY_QARP = ("wires", "shots", "default_shots", "seed", "seed_simulator")
 
 
@@ -62,7 +61,7 @@ class PennyLaneOptions(Options):
 
 def create(name: str, options: Mapping[str, Any]) -> Backend:
     chosen = parse(PennyLaneOptions, name, options)
-    device, shots = chosen.target, chosen.shots or _DEFAULT_SHOTS
+    device, shots = chosen.target, chosen.shots or USUAL_SHOTS
     if not device.local:
         from qarp.backends.pennylane.remote import LiveQiskitBackend, RemotePennyLaneBackend
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from qarp.backends import ibm
-from qarp.backends.base import Backend, Estimates
+from qarp.backends.base import USUAL_SHOTS, Backend, Estimates
 from qarp.backends.native import NativeBackend
 from qarp.backends.qnodes.backend import PennyLaneBackend
 from qarp.backends.qnodes.devices import Device
 from qarp.backends.spending import DirectBackend, Tariff
 from qarp.circuits.elementary import Elementary
+from qarp.devices.device import Device as NoiseModel
 from qarp.support.progress import note
 
 _SIGN_IN = ("instance", "account")
@@ -31,11 +32,13 @@ class RemotePennyLaneBackend(DirectBackend):
         return PennyLaneBackend(self._device, self.shots)
 
     def execute(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
-        return self.connection.run(circuit, angles)
+        return self.connection.with_shots(self.shots or USUAL_SHOTS).run(circuit, angles)
 
     def tariff(self, online: bool) -> Tariff:
         """Plugins send a job a circuit. Journalling each on its own means that a kill loses one at most."""
-        return replace(super().tariff(online), circuits_per_job=1)
+        tariff = super().tariff(online)
+        assert isinstance(tariff, Tariff)
+        return replace(tariff, circuits_per_job=1)
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {"options": dict(self._device.options)}
@@ -63,7 +66,7 @@ class LiveQiskitBackend(RemotePennyLaneBackend):
     def connection(self) -> PennyLaneBackend:
         options = {key: value for key, value in self._device.options.items() if key not in _SIGN_IN}
         return PennyLaneBackend(
-            Device(self.device, options | {"backend": self._ibm.connection.device()}), self.shots
+            Device(self.device, options | {"backend": self._ibm.connection.backend()}), self.shots
         )
 
     def secrets(self) -> Iterable[str]:
@@ -71,7 +74,10 @@ class LiveQiskitBackend(RemotePennyLaneBackend):
 
     def check(self) -> None:
         super().check()
-        self._ibm.connection.check()
+        self._ibm.connection.account.check()
+
+    def noise_model(self) -> NoiseModel | None:
+        return self._ibm.noise_model()
 
     def rehearsal(self) -> Backend:
         self._ibm.seed = self.seed

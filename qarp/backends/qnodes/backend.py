@@ -14,6 +14,7 @@ from qarp.backends.rates import Rates, readout_channel
 from qarp.backends.sampling import with_shots
 from qarp.circuits.elementary import Elementary
 from qarp.circuits.program import Circuit, Program
+from qarp.devices.device import Device as NoiseModel
 from qarp.support import limits
 from qarp.support.errors import BackendError, QarpError, require
 
@@ -49,6 +50,9 @@ class PennyLaneBackend(Backend):
     def _device_shots(self) -> int | None:
         """A simulator that ignores seeds runs exactly, and its shots are drawn here."""
         return None if self.device.ignores_seeds else self.shots
+
+    def noise_model(self) -> NoiseModel | None:
+        return self.rates.as_device() if self.rates else None
 
     def check(self) -> None:
         self.device.check()

@@ -32,7 +32,11 @@ _OTHER_SIMULATORS = (
     "qulacs.simulator",
 )
 _AER = "aer_simulator"
-_EXTRAS = {"qiskit": "pennylane_qiskit", "braket": "braket.pennylane_plugin"}
+# By the start of a device's name: the module that provides it, and the extra that installs that.
+_EXTRAS = {
+    "qiskit": ("pennylane_qiskit", "pennylane-qiskit"),
+    "braket": ("braket.pennylane_plugin", "braket"),
+}
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,8 @@ class Device:
 
     def check(self) -> None:
         if self.name not in _installed():
-            extra = self.name.partition(".")[0]
-            if extra in _EXTRAS:
-                require(_EXTRAS[extra], extra)
+            if plugin := _EXTRAS.get(self.name.partition(".")[0]):
+                require(*plugin)
             raise unknown("PennyLane device", self.name, _installed())
         if self.fake:
             check_fake(self.options["backend"])

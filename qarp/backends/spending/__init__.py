@@ -5,9 +5,20 @@ blocking call. Both are `RemoteBackend`s. docs/hardware.md describes what users 
 """
 
 from qarp.backends.spending.direct import DirectBackend
-from qarp.backends.spending.estimate import DryRun, Tariff, dry_run
-from qarp.backends.spending.journal import Job
+from qarp.backends.spending.job import Job
+from qarp.backends.spending.modes import DryRun, dry_run, old_results
 from qarp.backends.spending.queued import Outcome, QueuedBackend
 from qarp.backends.spending.remote import RemoteBackend
+from qarp.backends.spending.tariff import Tariff
 
-__all__ = ["DirectBackend", "DryRun", "Job", "Outcome", "QueuedBackend", "RemoteBackend", "Tariff", "dry_run"]
+__all__ = [
+    "DirectBackend",
+    "DryRun",
+    "Job",
+    "Outcome",
+    "QueuedBackend",
+    "RemoteBackend",
+    "Tariff",
+    "dry_run",
+    "old_results",
+]

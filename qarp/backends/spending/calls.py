@@ -2,23 +2,34 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from qarp.backends.orders import Order
 from qarp.circuits.elementary import Elementary
 
 _PROJECTIONS = 4
 _TOLERANCE = 1e-8
+# Keeps a later round apart from the first even where every value was 0.
+_LATER_ROUND = 2
 
 
-def request_key(identity: dict[str, Any], circuit: Elementary, rows: int) -> str:
-    """A digest of all that must match exactly. It is known before the angles are."""
-    steps = [(step.name, [int(wire) for wire in step.wires], step.slot) for step in circuit.steps]
-    shape = [int(circuit.qubits), [int(wire) for wire in circuit.readout], int(rows)]
-    text = json.dumps([identity, steps, shape], sort_keys=True, default=int)
-    return hashlib.sha256(text.encode()).hexdigest()[:24]
+def request_key(identity: dict[str, Any], sizes: Sequence[tuple[Elementary, int]]) -> str:
+    """A digest of all that must match exactly, for circuits and their rows. It is known before the angles are."""
+    parts: list[Any] = [identity]
+    for circuit, rows in sizes:
+        parts.append([(step.name, [int(wire) for wire in step.wires], step.slot) for step in circuit.steps])
+        parts.append([int(circuit.qubits), [int(wire) for wire in circuit.readout], int(rows)])
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=int).encode()).hexdigest()[:24]
+
+
+def order_key(identity: dict[str, Any], order: Order) -> str:
+    """Repeats and placement are left out: they follow the day's calibration, and a resumed run must still match."""
+    planned = {} if order.repeats is None else {"planned": True}
+    return request_key(identity | planned, [(circuit, len(angles)) for circuit, angles in order.batches])
 
 
 def _sketch(numbers: np.ndarray) -> list[float]:
@@ -42,12 +53,13 @@ class Call:
     repeat: int = 0
 
     @classmethod
-    def of(
-        cls, identity: dict[str, Any], circuit: Elementary, angles: np.ndarray, earlier: list["Call"]
-    ) -> "Call":
-        constants = [step.angle for step in circuit.steps if step.angle is not None]
-        numbers = np.concatenate([constants, angles.ravel()])
-        call = cls(request_key(identity, circuit, len(angles)), _sketch(numbers))
+    def of(cls, identity: dict[str, Any], order: Order, earlier: list["Call"]) -> "Call":
+        numbers: list[Any] = []
+        for circuit, angles in order.batches:
+            numbers += [[step.angle for step in circuit.steps if step.angle is not None], angles.ravel()]
+        if order.after is not None:
+            numbers.append(order.after + _LATER_ROUND)
+        call = cls(order_key(identity, order), _sketch(np.concatenate(numbers)))
         return replace(call, repeat=sum(map(call._runs_the_same, earlier)))
 
     def matches(self, other: "Call") -> bool:

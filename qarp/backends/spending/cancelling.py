@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.backends.spending.journal import Job, Journal
-from qarp.backends.spending.queued import QueuedBackend
+from qarp.backends.spending.job import Job
+from qarp.backends.spending.journal import Journal
+from qarp.backends.spending.queued import JobQueue
 from qarp.support.errors import BackendError, InputError, QarpError
 from qarp.support.progress import note
 
@@ -40,7 +41,7 @@ def _cancel(job: Job, journal: Journal, backends: dict[str, Backend]) -> None:
     place = json.dumps([job.kind, job.address])
     if job.address is not None and place not in backends:
         backends[place] = registry.backend_kinds[job.kind].create(job.profile, job.address)
-    if isinstance(backend := backends.get(place), QueuedBackend):
+    if isinstance(backend := backends.get(place), JobQueue):
         backend.cancel(job, journal)
         if job.open:
             note(f"job {job.id} was asked to stop, but hasn't yet; cancel it again to see how it ended")

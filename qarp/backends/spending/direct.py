@@ -5,7 +5,9 @@ from abc import abstractmethod
 import numpy as np
 
 from qarp.backends.base import Estimates
-from qarp.backends.spending.journal import Job, Journal
+from qarp.backends.orders import Loaded
+from qarp.backends.spending.job import Job
+from qarp.backends.spending.journal import Journal
 from qarp.backends.spending.remote import RemoteBackend
 from qarp.circuits.elementary import Elementary
 from qarp.support.errors import InputError, MissingExtraError
@@ -18,9 +20,8 @@ class DirectBackend(RemoteBackend):
     def execute(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
         """Run these rows on the device, and wait for them."""
 
-    def send(
-        self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float, journal: Journal
-    ) -> None:
+    def send(self, job: Job, sheets: list[list[Loaded]], ceiling: float, journal: Journal) -> None:
+        (((circuit, _, angles),),) = sheets
         try:
             job.finish("done", self.execute(circuit, angles))
         except Exception as error:

@@ -3,85 +3,22 @@
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock
 
-from qarp.backends.base import Estimates
+from qarp.backends.orders import Order
 from qarp.backends.spending.calls import Call
+from qarp.backends.spending.job import STATES, Job
 from qarp.support.documents import expect, reading_document, write_document
 from qarp.support.errors import InputError
 from qarp.support.files import state_folder
 from qarp.support.progress import note
 
-VERSION = 1
-OPEN_STATES = ("sending", "queued")
-STATES = (*OPEN_STATES, "done", "failed", "cancelled")
+VERSION = 2
 _MOST_BYTES = 1_000_000_000
-
-
-@dataclass
-class Job:
-    """Some `rows` of one call. `values` and `errors` have None for a row without a result.
-
-    `address` holds the profile options, never secret, from which `kind` can reach the job again.
-    """
-
-    call: Call
-    rows: list[int]
-    readout: list[int]
-    profile: str
-    kind: str
-    device: str
-    address: dict[str, Any] | None
-    shots: int | None
-    unit: str
-    estimate: float
-    id: str = field(default_factory=lambda: secrets.token_hex(8))
-    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds"))
-    state: str = "sending"
-    remote_id: str | None = None
-    duplicates: list[str] = field(default_factory=list)
-    used: float | None = None
-    reason: str | None = None
-    values: list[float | None] | None = None
-    errors: list[float | None] | None = None
-
-    @property
-    def open(self) -> bool:
-        return self.state in OPEN_STATES
-
-    @property
-    def unsuccessful(self) -> bool:
-        return self.state in ("failed", "cancelled")
-
-    @property
-    def results(self) -> dict[int, tuple[float, float]]:
-        """The value and standard error of each row that has them."""
-        rows = zip(self.rows, self.values or (), self.errors or (), strict=False)
-        return {row: (value, error or 0.0) for row, value, error in rows if value is not None}
-
-    def summary(self) -> dict[str, Any]:
-        """What `qarp jobs --json` shows."""
-        hidden = ("call", "rows", "readout", "address", "values", "errors")
-        shown = {name: value for name, value in vars(self).items() if name not in hidden}
-        return {"id": self.id, "circuits": len(self.rows), **shown}
-
-    def finish(self, state: str, estimates: Estimates | None = None, reason: str | None = None) -> None:
-        """Close the job. NaN marks a row without a result, and a job with such a row has failed."""
-        if estimates is not None and np.shape(estimates.values) == (len(self.rows),):
-            self.values, self.errors = (
-                [float(x) if np.isfinite(x) else None for x in xs] for xs in estimates
-            )
-        if state == "done" and (missing := len(self.rows) - len(self.results)):
-            state, reason = "failed", reason or f"{missing} of {len(self.rows)} circuits gave no result"
-        elif len(self.results) == len(self.rows):
-            state, reason = "done", None
-        self.state, self.reason = state, reason
 
 
 class Journal:
@@ -111,7 +48,9 @@ class Journal:
     def jobs_of(self, call: Call) -> list[Job]:
         """Oldest first. A damaged file is an error here, since it may stand for a job that was paid for."""
         jobs = map(self._read, (self.folder / call.request).glob("*.json"))
-        return sorted((job for job in jobs if call.matches(job.call)), key=lambda job: job.created)
+        return sorted(
+            (job for job in jobs if call.matches(job.call) and not job.replaced), key=lambda job: job.created
+        )
 
     def jobs(self) -> list[Job]:
         """Every job that can be read, oldest first."""
@@ -136,6 +75,37 @@ class Journal:
             else:
                 write_document(path, "job", VERSION, asdict(job), _MOST_BYTES)
 
+    def mark(self, job: Job, **fields: object) -> None:
+        """Change only these fields of a job that has ended."""
+        with self.locked(job.call.request):
+            self._done.pop(self._path(job), None)
+            self.refresh(job)
+            vars(job).update(fields)
+            write_document(self._path(job), "job", VERSION, asdict(job), _MOST_BYTES)
+            self._done.pop(self._path(job), None)
+
+    def planned(self, call: Call, order: Order) -> Order | None:
+        """`order` with the shots and repeats that an earlier run of the call began with, if there was one."""
+        if (path := self._plan_path(call)) is None:
+            return None
+        with reading_document(path, "plan", VERSION, _MOST_BYTES) as content:
+            repeats = np.array(content["repeats"], int)
+            expect(repeats.shape == (order.starts[-1],) and repeats.min() >= 0, "repeats")
+            return replace(order, shots=content["shots"], repeats=repeats)
+
+    def save_plan(self, call: Call, order: Order) -> None:
+        """Call it with the lock held."""
+        path = self._plan_path(call) or self.folder / call.request / f"{secrets.token_hex(8)}.plan"
+        content = {"call": asdict(call), "shots": order.shots, "repeats": order.repeats}
+        write_document(path, "plan", VERSION, content, _MOST_BYTES)
+
+    def _plan_path(self, call: Call) -> Path | None:
+        for path in (self.folder / call.request).glob("*.plan"):
+            with reading_document(path, "plan", VERSION, _MOST_BYTES) as content:
+                if call.matches(Call(**content["call"])):
+                    return path
+        return None
+
     def _path(self, job: Job) -> Path:
         return self.folder / job.call.request / f"{job.id}.json"
 
@@ -146,6 +116,7 @@ class Journal:
             job = Job(Call(**content.pop("call")), **content)
             expect(job.state in STATES, "state")
             expect(path == self._path(job), "file name")
+            expect(job.measured.tzinfo and len(job.places) == len(job.rows), "time or layout")
             expect(job.state != "done" or len(job.results) == len(job.rows), "results")
         if job.state == "done":
             self._done[path] = job

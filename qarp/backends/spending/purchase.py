@@ -1,63 +1,78 @@
-"""One call of `run` on a remote device: take what the journal has, and buy the rest."""
+"""One order on a remote device: take what the journal has, and buy the rest."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import TYPE_CHECKING
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from qarp.backends.base import Estimates
-from qarp.backends.spending.budget import Allowance
+from qarp.backends.orders import Loaded, Order, Samples
 from qarp.backends.spending.calls import Call
-from qarp.backends.spending.estimate import Tariff
-from qarp.backends.spending.journal import Job, Journal
-from qarp.circuits.elementary import Elementary
-from qarp.support.errors import BackendError
+from qarp.backends.spending.job import Job, layout_of
+from qarp.backends.spending.journal import Journal
+from qarp.backends.spending.modes import choice_for_old_results
+from qarp.backends.spending.run import Run, spell_time
+from qarp.support.errors import BackendError, InputError
 from qarp.support.progress import note
 
-if TYPE_CHECKING:
-    from qarp.backends.spending.remote import RemoteBackend
-
 _METERED_JOBS_AT_ONCE = 16
+# Devices are calibrated about daily, so older values no longer say how the device does now.
+FRESH_FOR = timedelta(days=1)
 
 
-@dataclass
-class Run:
-    """What the calls under one outermost `reserve` share. `jobs` are those that it sent or relied on."""
+class Seller(Protocol):
+    """What a purchase needs of a `RemoteBackend`, which says what each method does."""
 
-    journal: Journal
-    tariff: Tariff
-    allowance: Allowance
-    jobs: dict[str, Job] = field(default_factory=dict)
-    resumed: bool = False
+    name: str
+    packs: bool
+
+    def new_job(
+        self, call: Call, rows: list[int], readout: list[int], shots: int | None, cost: float
+    ) -> Job: ...
+    def stay_with(self, earlier: list[Job]) -> None: ...
+    def sending(self, cost: float) -> AbstractContextManager[None]: ...
+    def send(self, job: Job, sheets: list[list[Loaded]], ceiling: float, journal: Journal) -> None: ...
+    def recover(self, job: Job, journal: Journal) -> None: ...
+    def collect(self, job: Job, journal: Journal) -> None: ...
+
+
+class Shipment(NamedTuple):
+    job: Job
+    sheets: list[list[Loaded]]
 
 
 @dataclass
 class Purchase:
-    backend: "RemoteBackend"
+    """A job's `rows` are samples of the order. `announced` is the order that the run's estimate counted."""
+
+    seller: Seller
     run: Run
     call: Call
-    circuit: Elementary
-    angles: np.ndarray
+    order: Order
+    announced: Order
     _written_off: dict[str, Job] = field(default_factory=dict)
+    _outdated: dict[str, Job] = field(default_factory=dict)
+    _plan_is_new: bool = False
     _looked: bool = False
 
-    def complete(self) -> Estimates:
+    def complete(self) -> Samples:
         journal = self.run.journal
         while True:
             with journal.locked(self.call.request):
                 jobs = self._look_up()
-                results = {row: result for job in jobs for row, result in job.results.items()}
-                if len(results) == len(self.angles):
-                    return Estimates(*np.array([results[row] for row in range(len(results))]).T)
+                if not self._missing(jobs, covering=()):
+                    self._commit()
+                    return self._samples(jobs)
                 sent = [] if self._failures(jobs) else self._send(self._unsent(jobs))
             # Even after a failure, the other jobs are paid for: bring their results home first.
             for job in sent:
-                self.backend.collect(job, journal)
+                if job.open:
+                    self.seller.collect(job, journal)
                 self.run.allowance.settle(job.estimate, job.used, typical=not job.duplicates)
             for job in jobs:
                 if job.state == "queued":
-                    self.backend.collect(job, journal)
+                    self.seller.collect(job, journal)
             if failures := self._failures([*jobs, *sent]):
                 raise _failure(failures[0])
 
@@ -65,74 +80,132 @@ class Purchase:
         jobs = self.run.journal.jobs_of(self.call)
         first, self._looked = not self._looked, True
         if first:
+            self._outdated = (
+                {job.id: job for job in jobs} if to_be_bought_anew(jobs, self.seller.name) else {}
+            )
             # Only a failure that an earlier run reported, or a cancellation, is bought again.
             self._written_off = {
                 job.id: job for job in jobs if job.unsuccessful and job.id not in self.run.jobs
             }
+            self._adopt_plan()
+        jobs = [job for job in jobs if job.id not in self._outdated]
         for job in jobs:
             if job.open:
-                self.backend.recover(job, self.run.journal)
+                self.seller.recover(job, self.run.journal)
         self.run.jobs.update({job.id: job for job in jobs if job.id not in self._written_off})
-        if first and (supplied := len(self.angles) - len(self._missing(jobs))):
-            tariff, rows = self.run.tariff, len(self.angles)
-            self.run.allowance.announced -= tariff.cost(rows) - tariff.cost(rows - supplied)
-            if not self.run.resumed:
-                note(f"{self.backend.name}: using jobs from the journal, which cost nothing again")
-            self.run.resumed = True
+        self.seller.stay_with(jobs)
+        if first and (supplying := [job for job in jobs if job.results or job.state == "queued"]):
+            self.run.credit(self.announced.demand(), self.order.demand(self._missing(jobs)), supplying)
         return jobs
+
+    def _adopt_plan(self) -> None:
+        if self.order.repeats is not None:
+            earlier = None if self._outdated else self.run.journal.planned(self.call, self.order)
+            self.order, self._plan_is_new = earlier or self.order, earlier is None
+
+    def _commit(self) -> None:
+        """Nothing changes in the journal until the purchase is sure to go ahead."""
+        while self._outdated:
+            self.run.journal.mark(self._outdated.popitem()[1], replaced=True)
+        if self._plan_is_new:
+            self.run.journal.save_plan(self.call, self.order)
+            self._plan_is_new = False
+
+    def _samples(self, jobs: list[Job]) -> Samples:
+        values, errors = np.empty((2, len(self.order.cells)))
+        places = [""] * len(values)
+        for job in jobs:
+            ran_at = job.places
+            for row, result in job.results.items():
+                (values[row], errors[row]), places[row] = result, ran_at[row]
+        return Samples.of(
+            self.order, values, errors, places, self.seller.packs and all(j.layout for j in jobs)
+        )
 
     def _failures(self, jobs: list[Job]) -> list[Job]:
         return [job for job in jobs if job.unsuccessful and job.id not in self._written_off]
 
     def _missing(self, jobs: list[Job], covering: tuple[str, ...] = ("queued",)) -> list[int]:
         covered = {row for job in jobs for row in (job.rows if job.state in covering else job.results)}
-        return [row for row in range(len(self.angles)) if row not in covered]
+        return [row for row in range(len(self.order.cells)) if row not in covered]
 
-    def _unsent(self, jobs: list[Job]) -> list[Job]:
-        """Jobs that never arrived keep their id, so that a late arrival is still seen as a duplicate."""
-        rows = self._missing(jobs, covering=("queued", "sending"))
-        remaining = iter(rows)
-        fresh = [
-            self._new_job(list(islice(remaining, size))) for size in self.run.tariff.job_sizes(len(rows))
-        ]
-        return [job for job in jobs if job.state == "sending"] + fresh
+    def _unsent(self, jobs: list[Job]) -> list[Shipment]:
+        """A job that never arrived keeps its id, so that a late arrival is still seen as a duplicate."""
+        again = []
+        for job in (job for job in jobs if job.state == "sending"):
+            fresh, *rest = self._pack(job.rows)
+            if not rest and (fresh.job.rows, fresh.job.sheets) == (job.rows, job.sheets):
+                job.estimate, job.delivered = fresh.job.estimate, False
+                again.append(Shipment(job, fresh.sheets))
+            else:
+                # Under one id with two layouts, the wrong qubits could be read.
+                job.finish("cancelled", reason="it never arrived, and its qubits are no longer the best")
+                self.run.journal.save(job)
+                self._written_off[job.id] = job
+        return again + self._pack(self._missing(jobs, covering=("queued", "sending")))
 
-    def _new_job(self, rows: list[int]) -> Job:
-        backend, estimate = self.backend, self.run.tariff.cost(len(rows))
-        where = backend.name, backend.kind, backend.device, backend.address()
-        return Job(
-            self.call,
-            rows,
-            [int(wire) for wire in self.circuit.readout],
-            *where,
-            backend.shots,
-            backend.unit,
-            estimate,
-        )
+    def _pack(self, rows: list[int]) -> list[Shipment]:
+        if not rows:
+            return []
+        if not self.run.allowance.bought:
+            self.run.require_whole_budget()
+        order, shipments = self.order, []
+        parcels = self.run.pricing.parcels(order.demand(rows))
+        dealt = order.deal([sheet for parcel in parcels for sheet in parcel.sheets], rows)
+        for parcel in parcels:
+            hands = [next(dealt) for _ in parcel.sheets]
+            sheets = list(map(order.load, parcel.sheets, hands))
+            samples = np.concatenate([hand.ravel() for hand in hands]).tolist()
+            readout = [int(wire) for wire in sheets[0][0].circuit.readout]
+            assert parcel.cost is not None
+            job = self.seller.new_job(self.call, samples, readout, order.shots, parcel.cost)
+            job.layout, job.delivered = layout_of(sheets), False
+            shipments.append(Shipment(job, sheets))
+        return shipments
 
-    def _send(self, jobs: list[Job]) -> list[Job]:
-        if not jobs:
+    def _send(self, shipments: list[Shipment]) -> list[Job]:
+        if not shipments:
             return []
         allowance, journal, first = self.run.allowance, self.run.journal, not self.run.allowance.bought
-        allowance.approve(sum(job.estimate for job in jobs))
-        if self.run.tariff.metered:
+        allowance.approve(sum(job.estimate for job, _ in shipments))
+        if self.run.pricing.metered:
             # The first job goes alone, to show how far the estimate can be trusted.
-            jobs = jobs[: 1 if first else _METERED_JOBS_AT_ONCE]
-        rows, cost = {row for job in jobs for row in job.rows}, sum(job.estimate for job in jobs)
+            shipments = shipments[: 1 if first else _METERED_JOBS_AT_ONCE]
+        rows, estimates = (
+            {row for job, _ in shipments for row in job.rows},
+            [j.estimate for j, _ in shipments],
+        )
         for old in self._written_off.values():
-            if rows.intersection(old.rows):
-                note(f"{self.backend.name}: buying job {old.id} again, which ended as {old.state}")
+            if rows.intersection(old.rows) and old.id not in self._outdated:
+                note(f"{self.seller.name}: buying job {old.id} again, which ended as {old.state}")
         sent = []
-        with self.backend.sending(self.circuit, list(self.run.jobs.values()), cost):
-            for job, ceiling in zip(jobs, allowance.ceilings([job.estimate for job in jobs]), strict=True):
+        with self.seller.sending(sum(estimates)):
+            self._commit()
+            for (job, sheets), ceiling in zip(shipments, allowance.ceilings(estimates), strict=True):
                 journal.save(job)
                 self.run.jobs[job.id] = job
                 allowance.spent += job.estimate
-                self.backend.send(job, self.circuit, self.angles[job.rows], ceiling, journal)
+                self.seller.send(job, sheets, ceiling, journal)
                 sent.append(job)
                 if job.unsuccessful:
                     break
         return sent
+
+
+def to_be_bought_anew(jobs: list[Job], profile: str) -> bool:
+    """An unfinished run resumes at any age. An old, finished one needs the user's choice."""
+    done = [job for job in jobs if job.state == "done"]
+    covered = {row for job in jobs for row in job.results}
+    finished = done and all(job.delivered for job in done) and all(covered.issuperset(j.rows) for j in jobs)
+    if not finished or datetime.now(UTC) - (measured := max(job.measured for job in done)) <= FRESH_FOR:
+        return False
+    if (choice := choice_for_old_results()) is None:
+        raise InputError(
+            f"{profile} ran this on {spell_time(measured)}, over a day ago, and nothing was sent now; pass "
+            "--old-results reuse for those values, or --old-results buy to pay for new ones "
+            "(in Python: with qarp.backends.spending.old_results(...))"
+        )
+    return choice == "buy"
 
 
 def _failure(job: Job) -> BackendError:

@@ -4,15 +4,21 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates
-from qarp.backends.spending.journal import Job, Journal
+from qarp.backends.native import NativeBackend
+from qarp.backends.orders import Loaded
+from qarp.backends.spending.job import Job
+from qarp.backends.spending.journal import Journal
+from qarp.backends.spending.modes import is_dry_run
 from qarp.backends.spending.remote import RemoteBackend
 from qarp.circuits.elementary import Elementary, GateCounts
+from qarp.devices.device import Device
 from qarp.support.errors import BackendError, InputError, QarpError
 from qarp.support.progress import note
 
@@ -31,18 +37,19 @@ class Outcome(NamedTuple):
     estimates: Estimates | None = None
     used: float | None = None
     reason: str | None = None
+    ended: datetime | None = None
 
 
-class QueuedBackend(RemoteBackend):
-    """A subclass needs `submit`, `find`, `poll`, `withdraw` and `address`."""
+class JobQueue(RemoteBackend):
+    """A subclass needs `hand_over`, `find`, `poll`, `withdraw` and `address`."""
 
     timeout: float | None = None
     """Seconds to wait for one job."""
     client_duplicates = True
-    """Whether one `submit` can make several jobs, as it does when a client retries without a token."""
+    """Whether one `hand_over` can make several jobs, as it does when a client retries without a token."""
 
     @abstractmethod
-    def submit(self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float) -> str:
+    def hand_over(self, job: Job, sheets: list[list[Loaded]], ceiling: float) -> str:
         """Send the job, marked with `job.id` and capped at `ceiling` if possible. Returns the provider's id."""
 
     @abstractmethod
@@ -61,55 +68,62 @@ class QueuedBackend(RemoteBackend):
         """A local backend with the device's noise and wiring. Reading its calibration submits nothing."""
         raise InputError(f"{self.name} has no local imitation, and recommending on it would cost money")
 
-    def rehearsal(self) -> Backend:
-        with self.talking():
-            backend = self.imitation()
-        backend.name, backend.seed = self.name, self.seed
-        return backend
-
     @cached_property
-    def _wiring(self) -> Backend:
-        return self.rehearsal()
+    def _imitation(self) -> Backend:
+        with self.talking():
+            return self.imitation()
+
+    def rehearsal(self) -> Backend:
+        try:
+            backend = self._imitation.seeded(self.seed)
+        except BackendError as error:
+            if not is_dry_run():
+                raise
+            if self._use.prices_readable is not False:
+                note(f"{error}. This dry run goes on without the device's noise, limits and current price.")
+            self._use.prices_readable = False
+            backend = NativeBackend().seeded(self.seed)
+        backend.name = self.name
+        return backend.with_shots(self.shots) if self.shots else backend
+
+    def noise_model(self) -> Device | None:
+        """Training can do without it, where recommending can't."""
+        try:
+            return self.rehearsal().noise_model()
+        except QarpError:
+            return None
 
     def routed_counts(self, circuit: Elementary) -> GateCounts:
-        return self._wiring.routed_counts(circuit)
-
-    def require_room(self, circuit: Elementary, device: str, qubits: int) -> None:
-        if circuit.qubits > qubits:
-            raise InputError(f"the circuit needs {circuit.qubits} qubits, but {device} has {qubits}")
-
-    def require_shots(self, device: str, least: int, most: int) -> None:
-        if not least <= (self.shots or 0) <= most:
-            raise InputError(
-                f"{device} takes {least:,} to {most:,} shots, but {self.name} asks for {self.shots}"
-            )
+        return self.rehearsal().routed_counts(circuit)
 
     def throttled(self, error: Exception) -> bool:
         """Whether the provider turned a request down only for now."""
         return False
 
-    def send(
-        self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float, journal: Journal
-    ) -> None:
-        for pause in (*RETRY_PAUSES, None):
+    def refusal(self, error: Exception) -> str | None:
+        """The provider's reason, if it turned a job down for good and so can't have accepted it."""
+        return None
+
+    def send(self, job: Job, sheets: list[list[Loaded]], ceiling: float, journal: Journal) -> None:
+        def attempt() -> None:
             try:
-                job.remote_id, job.state = self.submit(job, circuit, angles, ceiling), "queued"
+                job.remote_id, job.state = self.hand_over(job, sheets, ceiling), "queued"
             except QarpError:
                 raise
             except Exception as error:
+                if reason := self.refusal(error):
+                    job.used = 0.0
+                    job.finish("failed", reason=self.describe(f"it was refused: {reason}"))
+                    return journal.save(job)
                 # The answer may be all that was lost.
                 self.recover(job, journal)
-                if job.remote_id:
-                    return
-                if pause is None or not self.throttled(error):
-                    raise BackendError(
-                        f"{self.name} didn't confirm job {job.id} ({self.describe(error)}); {_PICK_UP}"
-                    ) from None
-                time.sleep(pause)
+                if not job.remote_id:
+                    raise
             else:
                 journal.save(job)
                 self.recover(job, journal)
-                return
+
+        self._patiently(attempt, f"didn't confirm job {job.id}", self.throttled)
 
     def recover(self, job: Job, journal: Journal) -> None:
         if job.remote_id and not self.client_duplicates:
@@ -189,7 +203,7 @@ class QueuedBackend(RemoteBackend):
                 return False
             copies = list(filter(None, (self._outcome(job, duplicate) for duplicate in job.duplicates)))
             best = next((each for each in (outcome, *copies) if each.state == "done"), outcome)
-            job.finish(best.state, best.estimates, self.describe(best.reason) if best.reason else None)
+            job.finish(best.state, best.estimates, best.reason and self.describe(best.reason), best.ended)
             if copies or outcome.used is not None:
                 own = job.estimate if outcome.used is None else outcome.used
                 job.used = own + sum(copy.used or 0 for copy in copies)
@@ -202,18 +216,35 @@ class QueuedBackend(RemoteBackend):
 
     def _ask(self, job: Job, question: Callable[[], Answer]) -> Answer:
         """Make a request that is safe to repeat, patiently."""
+        return self._patiently(question, f"gives no news of job {job.id}", lambda error: True)
+
+    def _patiently(
+        self, action: Callable[[], Answer], complaint: str, worth_retrying: Callable[[Exception], bool]
+    ) -> Answer:
         pauses = iter(RETRY_PAUSES)
         while True:
             try:
-                return question()
+                return action()
             except QarpError:
                 raise
             except Exception as error:
-                if (pause := next(pauses, None)) is None:
+                if (pause := next(pauses, None)) is None or not worth_retrying(error):
                     raise BackendError(
-                        f"{self.name} gives no news of job {job.id} ({self.describe(error)}); {_PICK_UP}"
+                        f"{self.name} {complaint} ({self.describe(error)}); {_PICK_UP}"
                     ) from None
                 time.sleep(pause)
+
+
+class QueuedBackend(JobQueue):
+    """For a device that runs one circuit at a time. A subclass writes `submit` in place of `hand_over`."""
+
+    @abstractmethod
+    def submit(self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float) -> str:
+        """As `hand_over`, for a job of one circuit with a row of angles for each of `job.rows`."""
+
+    def hand_over(self, job: Job, sheets: list[list[Loaded]], ceiling: float) -> str:
+        (((circuit, _, angles),),) = sheets
+        return self.submit(job, circuit, angles, ceiling)
 
 
 def _poll_pauses() -> Iterator[float]:

@@ -1,25 +1,29 @@
 """The base of every backend that may cost money."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
-from qarp.backends.spending.budget import Allowance, Budget
-from qarp.backends.spending.calls import Call, request_key
-from qarp.backends.spending.estimate import DryRun, Estimate, Tariff, is_dry_run, total
-from qarp.backends.spending.journal import Job, Journal
-from qarp.backends.spending.purchase import Purchase, Run
+from qarp.backends.costs import Budget, Estimate
+from qarp.backends.fingerprints import fingerprint
+from qarp.backends.orders import Batch, Demand, Economy, Loaded, Order, Samples
+from qarp.backends.secrecy import discreetly, without_secrets
+from qarp.backends.spending.budget import Allowance
+from qarp.backends.spending.calls import Call, order_key, request_key
+from qarp.backends.spending.job import Job
+from qarp.backends.spending.journal import Journal
+from qarp.backends.spending.modes import DryRun, is_dry_run
+from qarp.backends.spending.purchase import Purchase
+from qarp.backends.spending.run import Run
+from qarp.backends.spending.tariff import Pricing, Tariff
 from qarp.circuits.elementary import Elementary
-from qarp.support.errors import BackendError, InputError, QarpError
+from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
-
-_AUTHORISATION = re.compile(r"\b(Bearer|apikey|Credential|Signature)([ =])[\w./+=-]{12,}")
-_LONGEST_MESSAGE = 400
 
 
 class RemoteBackend(Backend):
@@ -42,7 +46,7 @@ class RemoteBackend(Backend):
         self.unit = self.budget.unit if self.budget else units[0]
         self._run: Run | None = None
 
-    def tariff(self, online: bool) -> Tariff:
+    def tariff(self, online: bool) -> Pricing:
         """The device's limits and prices. Unless `online`, this must contact nothing."""
         each = self.shots if self.unit == "shots" and self.shots else 1
         return Tariff(lambda circuits: circuits * each, circuits_per_job=100)
@@ -59,14 +63,20 @@ class RemoteBackend(Backend):
         """Credentials in use, to be struck from whatever the provider says."""
         return ()
 
-    def sending(self, circuit: Elementary, earlier: list[Job], cost: float) -> AbstractContextManager[None]:
-        """Wraps the sending of some jobs, before any is journalled. `earlier` are the run's jobs so far."""
+    def stay_with(self, earlier: list[Job]) -> None:
+        """Hears of the call's jobs so far, so that a backend which picks its device can keep to theirs."""
+
+    def sending(self, cost: float) -> AbstractContextManager[None]:
+        """Wraps the sending of some jobs, before any is journalled."""
         return nullcontext()
 
+    def new_job(self, call: Call, rows: list[int], readout: list[int], shots: int | None, cost: float) -> Job:
+        return Job(
+            call, rows, readout, self.name, self.kind, self.device, self.address(), shots, self.unit, cost
+        )
+
     @abstractmethod
-    def send(
-        self, job: Job, circuit: Elementary, angles: np.ndarray, ceiling: float, journal: Journal
-    ) -> None:
+    def send(self, job: Job, sheets: list[list[Loaded]], ceiling: float, journal: Journal) -> None:
         """Hand over a job that is already journalled, and record what became of it."""
 
     @abstractmethod
@@ -81,17 +91,19 @@ class RemoteBackend(Backend):
         if self.budget is None:
             raise InputError(f"no budget; {self._how_to_budget}")
 
-    def estimate(self, workloads: Sequence[Workload], tariff: Tariff) -> Estimate:
-        circuits = int(total(workloads, lambda rows: rows))
-        jobs, cost = None, None
-        if tariff.job_cost:
-            jobs = int(total(workloads, lambda rows: len(tariff.job_sizes(rows))))
-            cost = round(total(workloads, tariff.cost), 9)
-        shots = circuits * (self.shots or 0)
-        return Estimate(self.name, self.device, circuits, shots, jobs, cost, self.unit, self.budget)
+    @property
+    def place(self) -> str:
+        settings = {key: value for key, value in self.identity().items() if key not in ("shots", "seed")}
+        return f"{self.device} {fingerprint(settings)}"
+
+    def economy(self, circuits: Sequence[Elementary]) -> Economy | None:
+        return None
+
+    def quote(self, workloads: Sequence[Workload | Order]) -> Estimate:
+        return self._estimate(workloads, self._best_known_tariff())
 
     @contextmanager
-    def reserve(self, workloads: Sequence[Workload]) -> Iterator[None]:
+    def reserve(self, workloads: Sequence[Workload | Order]) -> Iterator[None]:
         if is_dry_run():
             raise DryRun(self._announce(workloads, self._best_known_tariff()).to_dict())
         if self._run is not None:
@@ -100,6 +112,7 @@ class RemoteBackend(Backend):
         self._run, finished = self._begin(workloads), len(self._use.finished_calls)
         try:
             yield
+            self._run.close()
         except BaseException:
             # Trying again on this instance must meet the same jobs, not count as a repeat.
             del self._use.finished_calls[finished:]
@@ -110,67 +123,95 @@ class RemoteBackend(Backend):
     def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
         if not len(angles):
             return Estimates.exact(np.empty(0))
-        if not np.isfinite(angles).all():
-            raise InputError(f"some angles are infinite or undefined, so they weren't sent to {self.name}")
-        with self.reserve([Workload(circuit, len(angles))]), self.talking():
-            assert self._run
-            call = Call.of(self.identity(), circuit, angles, self._use.finished_calls)
-            estimates = Purchase(self, self._run, call, circuit, angles).complete()
-            self._use.finished_calls.append(call)
-            return estimates
+        samples = self._buy(Order((Batch(circuit, angles),), self.shots))
+        return Estimates(samples.values, samples.errors)
 
-    @contextmanager
-    def talking(self) -> Iterator[None]:
-        """Turns a client library's error into one line. The cause is dropped: it may quote credentials."""
-        try:
-            yield
-        except (QarpError, DryRun):
-            raise
-        except Exception as error:
-            raise BackendError(f"{self.name}: {self.describe(error)}") from None
+    def talking(self) -> AbstractContextManager[None]:
+        """Turns a client library's error into one line without credentials."""
+        return discreetly(self.name, self.secrets)
 
     def describe(self, problem: object) -> str:
         """What a provider said, as one short line without credentials."""
-        text = str(problem) or type(problem).__name__
-        for secret in filter(None, self.secrets()):
-            text = text.replace(secret, "***")
-        return " ".join(_AUTHORISATION.sub(r"\1\2***", text).split())[:_LONGEST_MESSAGE]
+        return without_secrets(problem, self.secrets())
+
+    def _buy(self, order: Order) -> Samples:
+        if not all(np.isfinite(batch.angles).all() for batch in order.batches):
+            raise InputError(f"some angles are infinite or undefined, so they weren't sent to {self.name}")
+        with self.reserve([order]), self.talking():
+            assert self._run
+            call, bought = self._call_for(order, self._run.journal)
+            samples = Purchase(self, self._run, call, bought, order).complete()
+            self._use.finished_calls.append(call)
+            return samples
+
+    def _call_for(self, order: Order, journal: Journal) -> tuple[Call, Order]:
+        """The order as the journal knows it."""
+        return Call.of(self.identity(), order, self._use.finished_calls), order
+
+    def _keys(self, workload: Workload | Order) -> list[str]:
+        """The requests under which the journal would have its jobs."""
+        if isinstance(workload, Order):
+            return [order_key(self.identity(), workload)]
+        return [request_key(self.identity(), [(workload.circuit, workload.rows)])]
 
     @property
     def _how_to_budget(self) -> str:
         return f"add `budget: {{{self.unit}: N}}` to its profile in backends.yaml"
 
-    def _announce(self, workloads: Sequence[Workload], tariff: Tariff) -> Estimate:
-        estimate = self.estimate(workloads, tariff)
+    def _estimate(self, workloads: Sequence[Workload | Order], pricing: Pricing) -> Estimate:
+        circuits, shots, costs = 0, 0, list[tuple[float | None, int]]()
+        for each in workloads:
+            demand, calls = (
+                (each.demand(), 1)
+                if isinstance(each, Order)
+                else (Demand((each.circuit,), (each.rows,), self.shots), each.calls)
+            )
+            with self.talking():
+                parcels = pricing.parcels(demand)
+            circuits += (count := calls * sum(parcel.circuits for parcel in parcels))
+            shots += count * (demand.shots or 0)
+            costs += [(parcel.cost, calls) for parcel in parcels]
+        known = all(cost is not None for cost, _ in costs)
+        jobs = sum(calls for _, calls in costs) if known else None
+        cost = round(sum((cost or 0) * calls for cost, calls in costs), 9) if known else None
+        return Estimate(self.name, self.device, circuits, shots, jobs, cost, self.unit, self.budget)
+
+    def _announce(self, workloads: Sequence[Workload | Order], pricing: Pricing) -> Estimate:
+        estimate = self._estimate(workloads, pricing)
         note(str(estimate))
         return estimate
 
-    def _best_known_tariff(self) -> Tariff:
-        try:
-            with self.talking():
-                return self.tariff(online=True)
-        except BackendError as error:
-            note(f"the price can't be read: {error}")
-            return self.tariff(online=False)
-
-    def _begin(self, workloads: Sequence[Workload]) -> Run:
+    def _online_tariff(self) -> Pricing:
         with self.talking():
-            tariff = self.tariff(online=self.budget is not None)
-        estimate = self._announce(workloads, tariff)
+            return self.tariff(online=True)
+
+    def _best_known_tariff(self) -> Pricing:
+        if self._use.prices_readable is not False:
+            try:
+                tariff, self._use.prices_readable = self._online_tariff(), True
+                return tariff
+            except QarpError as error:
+                self._use.prices_readable = False
+                if is_dry_run():
+                    note(f"the current price can't be read, so this estimate is a rough one: {error}")
+        return self.tariff(online=False)
+
+    def _begin(self, workloads: Sequence[Workload | Order]) -> Run:
         if self.budget is None:
+            with self.talking():
+                estimate = self._announce(workloads, self.tariff(online=False))
             raise InputError(
                 f"{self.name} has no budget, so nothing was sent ({estimate.size}); {self._how_to_budget}"
             )
-        if estimate.cost is None:
-            raise InputError(f"the price of {self.device} can't be read, so nothing was sent to {self.name}")
-        run = Run(Journal(), tariff, Allowance(self.name, self.budget, estimate.cost))
+        allowance = Allowance(self.name, self.budget)
+        run = Run(Journal(), allowance, self._online_tariff, partial(self._announce, workloads))
         # Whether the journal's jobs are this run's shows only with the angles. If there are any, the same
         # check comes before the first purchase, for what is then left.
-        if not any(run.journal.knows(request_key(self.identity(), w.circuit, w.rows)) for w in workloads):
-            run.allowance.require_whole_run()
+        if not any(run.journal.knows(key) for workload in workloads for key in self._keys(workload)):
+            run.require_whole_budget()
         return run
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """A `connection` holds credentials, so copies and pickles of an estimator leave it behind."""
-        kept = {name: value for name, value in vars(self).items() if name not in ("connection", "_wiring")}
+        kept = {name: value for name, value in vars(self).items() if name not in ("connection", "_imitation")}
         return kept | {"_run": None}, {"_use": self._use}

@@ -37,7 +37,7 @@ def cancel(context: click.Context, ids: tuple[str, ...], everything: bool, as_js
 
 
 def _show(jobs: "list[Job]", as_json: bool, if_none: str) -> None:
-    from qarp.backends.spending.budget import spell
+    from qarp.backends.costs import spell
 
     def cost(job: "Job") -> str:
         return f"about {spell(job.estimate, job.unit)}" if job.used is None else spell(job.used, job.unit)
@@ -64,7 +64,7 @@ def _show(jobs: "list[Job]", as_json: bool, if_none: str) -> None:
                 job.created[:16].replace("T", " "),
                 job.profile,
                 job.device.rpartition("/")[2],
-                len(job.rows),
+                job.summary()["circuits"],
                 job.shots,
                 cost(job),
                 f"{job.state}: {job.reason}" if job.reason else job.state,

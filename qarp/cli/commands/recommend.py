@@ -21,6 +21,7 @@ _SHARED = (
     "sample_weight",
     "metric",
     "backend",
+    "shots",
     "seed",
 )
 
@@ -78,7 +79,7 @@ def command(
         return
     given = [each for each in context.command.params if each.name in _SHARED]
     shared = {
-        each.opts[0].removeprefix("--"): context.params[str(each.name)]
+        each.opts[0].removeprefix("--"): (context.meta | context.params)[str(each.name)]
         for each in given
         if context.get_parameter_source(str(each.name)) is not ParameterSource.DEFAULT
     }

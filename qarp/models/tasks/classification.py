@@ -197,6 +197,16 @@ class Classification(Task):
         answers = class_scores(outputs + to_answers).argmax(axis=1)
         return Prediction(answers, softmax(class_scores(outputs + to_shares)))
 
+    def tolerance(self, outputs: np.ndarray) -> np.ndarray:
+        if outputs.shape[1] == 1:
+            return abs(outputs)
+        runner_up, best = np.sort(outputs, axis=1)[:, -2:, None].swapaxes(0, 1)
+        # Two noisy scores share the gap between them.
+        return (best - np.minimum(outputs, runner_up)) / np.sqrt(2)
+
+    def agrees(self, outputs: np.ndarray, exact: np.ndarray) -> np.ndarray:
+        return class_scores(outputs).argmax(axis=1) == class_scores(exact).argmax(axis=1)
+
     def guesses(self, data: Dataset) -> list[Prediction]:
         """Naming the positive class every time has a good F1 where it is common."""
         shares = np.tile(self._shares(data.y, data.weights), (len(data), 1))

@@ -143,6 +143,14 @@ class Task(ABC):
     @abstractmethod
     def predict(self, outputs: np.ndarray, adjustment: Adjustment | None = None) -> Prediction: ...
 
+    def tolerance(self, outputs: np.ndarray) -> np.ndarray:
+        """How far each output may be off before its row's answer is. Automatic shots aim for this."""
+        return np.zeros_like(outputs)
+
+    def agrees(self, outputs: np.ndarray, exact: np.ndarray) -> np.ndarray:
+        """For each row, whether measured outputs give the answer that exact ones do."""
+        return (abs(outputs - exact) <= self.tolerance(exact)).all(axis=1)
+
     @abstractmethod
     def guesses(self, data: Dataset) -> list[Prediction]:
         """Predictions for `data` that ignore the features. The first is the one called `guess_name`."""

@@ -11,9 +11,9 @@ from qarp.circuits.design import Design
 from qarp.circuits.program import Program
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
-from qarp.models.calibration import CALIBRATION_ROWS, calibrate
+from qarp.models.calibration import CALIBRATION_ROWS, calibrated_head
 from qarp.models.model import Candidate, Head, Model, Training
-from qarp.models.running import head_for, workloads
+from qarp.models.running import workloads
 from qarp.models.tasks.task import Task
 from qarp.models.variational.lesson import Lesson
 from qarp.models.variational.model import VariationalModel
@@ -100,9 +100,7 @@ class VariationalCandidate(Candidate):
         calibrating = [] if backend.exact else workloads(model, min(len(data), CALIBRATION_ROWS))
         with backend.reserve([*calibrating, *trainer.workloads(run)]):
             if calibrating:
-                model = replace(
-                    model, head=head_for(calibrate(model, data.values, backend, training.seed), backend)
-                )
+                model = replace(model, head=calibrated_head(model, data.values, backend, training.seed))
             model.resume(run)
             trainer.descend(run)
         return self._finished(replace(model, task=training.task), run, lesson, training)
@@ -120,7 +118,9 @@ class VariationalCandidate(Candidate):
             head_only.pace[:, :SCALE] = 0.0
             Trainer(model, lesson.inputs, Training(training.task)).descend(head_only)
             model = replace(
-                after(head_only, model), losses=model.losses, calibrations={training.backend.name: model.head}
+                after(head_only, model),
+                losses=model.losses,
+                calibrations={training.backend.place: model.head},
             )
         return _adjusted(model, lesson)
 

@@ -1,19 +1,30 @@
-"""Amazon Braket, S3 and STS on loopback, with Braket's own OpenQASM simulator behind them."""
+"""Amazon Braket, S3 and STS on loopback, with Braket's own OpenQASM simulator behind them.
+
+A verbatim box runs on a simulated chip instead, on the very qubits that it names.
+"""
 
 import json
+import re
 from dataclasses import dataclass
 
 import numpy as np
+from braket.circuits import gates
 from braket.default_simulator import StateVectorSimulator
 from braket.ir.openqasm import Program
 from braket.schema_common import BraketSchemaBase
 
+from tests.backends.remote.chip import Chip, Gate
 from tests.backends.remote.loopback import Reply, StandIn
 
 KEY, SECRET = "AKIASTANDIN000000001", "aws-stand-in-secret-83d1b6"
 GARNET = "arn:aws:braket:eu-north-1::device/qpu/iqm/Garnet"
 FORTE = "arn:aws:braket:us-east-1::device/qpu/ionq/Forte-1"
 SV1 = "arn:aws:braket:::device/quantum-simulator/amazon/sv1"
+NATIVE = {"prx": gates.PRx, "rx": gates.Rx, "rz": gates.Rz, "cz": gates.CZ}
+GARNET_PAIRS = (
+    "1-2 1-4 2-5 3-4 3-8 4-5 4-9 5-6 5-10 6-7 6-11 7-12 8-9 8-13 9-10 9-14 10-11 10-15 11-12 11-16 12-17 13-14 "
+    "14-15 14-18 15-16 15-19 16-17 16-20 18-19 19-20"
+)
 SETS = "braket.ir.openqasm.program_set"
 
 
@@ -55,28 +66,55 @@ def _qpu(qubits, graph):
     return {"qubitCount": qubits, "nativeGateSet": [], "connectivity": wiring}
 
 
-def _devices():
-    def fidelity(name, value):
-        return {"fidelityType": {"name": name}, "fidelity": value}
+def superconducting(pairs, native=(), one=0.999, two=0.985, readout=0.95):
+    """A QPU at Garnet's prices and limits. With `native` gates it takes verbatim boxes. Fidelities broadcast."""
 
-    lifetime = {"value": 4e-5, "unit": "S"}
-    one = [fidelity("SIMULTANEOUS_RANDOMIZED_BENCHMARKING", 0.999), fidelity("READOUT", 0.95)]
-    two = [fidelity("INTERLEAVED_RANDOMIZED_BENCHMARKING", 0.985) | {"gateName": "CZ"}]
-    calibration = {
-        "oneQubitProperties": {q: {"T1": lifetime, "T2": lifetime, "oneQubitFidelity": one} for q in "1234"},
-        "twoQubitProperties": {pair: {"twoQubitGateFidelity": two} for pair in ("1-2", "2-3", "3-4")},
+    def fidelity(name, value):
+        return {"fidelityType": {"name": name}, "fidelity": float(value)}
+
+    pairs, graph, lifetime = pairs.split(), {}, {"value": 4e-5, "unit": "S"}
+    for first, second in (pair.split("-") for pair in pairs):
+        graph.setdefault(first, []).append(second)
+    qubits = sorted({qubit for pair in pairs for qubit in pair.split("-")}, key=int)
+    by_qubit = {
+        qubit: [fidelity("SIMULTANEOUS_RANDOMIZED_BENCHMARKING", gate), fidelity("READOUT", read)]
+        for qubit, gate, read in np.broadcast(qubits, one, readout)
     }
-    line = _qpu(4, {"1": ["2"], "2": ["3"], "3": ["4"]})
-    garnet = _capabilities("iqm.iqm", 0.00145, "shot", [1, 20_000], line, standardized=calibration)
-    garnet["action"][SETS] = {
+    by_pair = {
+        pair: [fidelity("INTERLEAVED_RANDOMIZED_BENCHMARKING", gate) | {"gateName": "CZ"}]
+        for pair, gate in np.broadcast(pairs, two)
+    }
+    calibration = {
+        "oneQubitProperties": {
+            q: {"T1": lifetime, "T2": lifetime, "oneQubitFidelity": own} for q, own in by_qubit.items()
+        },
+        "twoQubitProperties": {pair: {"twoQubitGateFidelity": own} for pair, own in by_pair.items()},
+    }
+    paradigm = _qpu(len(qubits), graph) | {"nativeGateSet": list(native)}
+    device = _capabilities("iqm.iqm", 0.00145, "shot", [1, 20_000], paradigm, standardized=calibration)
+    device["action"]["braket.ir.openqasm.program"]["supportedPragmas"] = ["verbatim"] if native else []
+    device["action"][SETS] = {
         "actionType": SETS,
         "version": ["1"],
         "maximumExecutables": 100,
         "maximumTotalShots": 200_000,
     }
+    return device
+
+
+def whole_garnet(native=("prx", "cz")):
+    """Garnet's wiring, with uneven fidelities that are made up."""
+    rng = np.random.default_rng(0)
+    errors = (
+        typical * rng.lognormal(0, 0.4, parts) for typical, parts in ((0.001, 20), (0.007, 30), (0.025, 20))
+    )
+    return superconducting(GARNET_PAIRS, native, *(1 - each for each in errors))
+
+
+def _devices():
     ionq = {"fidelity": {"1Q": {"mean": 0.9995}, "2Q": {"mean": 0.994}, "spam": {"mean": 0.99}}, "timing": {}}
     return {
-        GARNET: garnet,
+        GARNET: superconducting("1-2 2-3 3-4"),
         FORTE: _capabilities("ionq.ionq", 0.08, "shot", [100, 5000], _qpu(36, {}), provider=ionq),
         SV1: _capabilities(
             "simulators.gate_model_simulator", 0.075, "minute", [0, 100_000], {"qubitCount": 34}
@@ -121,7 +159,7 @@ class BraketStandIn(StandIn):
         super().__init__()
         self.devices, self.jobs, self.objects, self.buckets = _devices(), {}, {}, []
         self.failures, self.broken_circuits, self.milliseconds = 0, (), 20
-        self._rng = np.random.default_rng(0)
+        self._rng, self.chip = np.random.default_rng(0), Chip()
 
     @property
     def states(self):
@@ -161,6 +199,9 @@ class BraketStandIn(StandIn):
         self.jobs[task.arn] = task
         return Reply(201, {"quantumTaskArn": task.arn})
 
+    def enqueue(self, arn, payload):
+        self.jobs[arn] = Task(arn, payload)
+
     def _describe(self, task):
         return {
             "quantumTaskArn": task.arn,
@@ -189,6 +230,30 @@ class BraketStandIn(StandIn):
         self.jobs[arn].status = "CANCELLED"
         return {"quantumTaskArn": arn, "cancellationStatus": "CANCELLED"}
 
+    def _measure_all(self, device, source, rows, shots):
+        if "#pragma braket verbatim" not in source:
+            return [self._measure(source, row, shots) for row in rows]
+        paradigm, box = self.devices[device]["paradigm"], []
+        for name, angles, operands in re.findall(r"^(\w+)(?:\((.*)\))? (\$.*);", source, re.MULTILINE):
+            qubits, angles = (
+                tuple(map(int, re.findall(r"\d+", operands))),
+                angles.split(", ") if angles else [],
+            )
+            assert name in paradigm["nativeGateSet"]
+            assert (
+                len(qubits) == 1
+                or str(qubits[1]) in paradigm["connectivity"]["connectivityGraph"][str(qubits[0])]
+            )
+            assert name != "rx" or abs(float(angles[0])) == np.pi / 2
+            matrices = [
+                NATIVE[name](*(float(row.get(each, each)) for each in angles)).to_matrix()
+                for row in (rows if angles else rows[:1])
+            ]
+            box.append(Gate(name, qubits, np.array(matrices)))
+        measured = [int(qubit) for qubit in re.findall(r"measure \$(\d+)", source)][::-1]
+        bits = self.chip.run(box, measured, len(rows), shots).astype(int)
+        return [{"measurements": frame.tolist(), "measuredQubits": measured} for frame in bits]
+
     def _measure(self, source, inputs, shots):
         """Seeded shots from the simulator's probabilities. Qubits come last first, as a device may order them."""
         body = "\n".join(line for line in source.splitlines() if "measure" not in line)
@@ -207,7 +272,7 @@ class BraketStandIn(StandIn):
         timing = {"simulatorMetadata": {"executionDuration": self.milliseconds}} if device == SV1 else {}
         if isinstance(action, Program):
             result = _header("task_result.gate_model_task_result") | {
-                **self._measure(action.source, action.inputs, shots),
+                **self._measure_all(device, action.source, [action.inputs or {}], shots)[0],
                 "taskMetadata": {"id": task.arn, "shots": shots, "deviceId": device},
                 "additionalMetadata": timing | {"action": action.dict()},
             }
@@ -223,12 +288,14 @@ class BraketStandIn(StandIn):
         for number, program in enumerate(task.action.programs):
             inputs, folder = program.inputs or {}, f"programs/{number}"
             rows = [dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True)] or [{}]
-            for index, row in enumerate(rows):
+            results = self._measure_all(
+                task.payload["deviceArn"], program.source, rows, shots // task.circuits
+            )
+            for index, measured in enumerate(results):
                 if index in self.broken_circuits:
                     why = {"failureReason": "lost", "retryable": True, "category": "DEVICE"}
                     entry = _header("task_result.program_set_executable_failure") | {"failureMetadata": why}
                 else:
-                    measured = self._measure(program.source, row, shots // task.circuits)
                     entry = _header("task_result.program_set_executable_result") | measured
                 files[f"{folder}/executables/{index}.json"] = entry | {"inputsIndex": index}
             files[f"{folder}/source.json"] = program.json()

@@ -77,3 +77,23 @@ def braket(config, monkeypatch):
 @pytest.fixture(params=["ibm", "braket"])
 def provider(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def fez(ibm):
+    ibm.server.queues, ibm.keys["device"] = {"ibm_fez": 0}, "ibm_fez"
+    return ibm
+
+
+@pytest.fixture
+def garnet(braket):
+    from tests.backends.remote.braket_stand_in import GARNET, whole_garnet
+
+    braket.server.devices[GARNET] = whole_garnet()
+    return braket
+
+
+@pytest.fixture(params=["fez", "garnet"])
+def wide(request):
+    """A provider whose device has room for many copies."""
+    return request.getfixturevalue(request.param)

@@ -1,24 +1,31 @@
-"""IBM Quantum's HTTP interface on loopback, with Aer behind it."""
+"""IBM Quantum's HTTP interface on loopback, with a simulated chip behind it.
+
+It takes jobs for the `executor` program, and for the `sampler` and `estimator` programs of older clients.
+"""
 
 import json
 import time
+from collections import Counter
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import parse_qs
 
 import jwt
-from qiskit.primitives import StatevectorEstimator
-from qiskit_aer.primitives import SamplerV2
+import numpy as np
+from qiskit.circuit import Parameter
+from qiskit.primitives import BitArray, DataBin, PrimitiveResult, SamplerPubResult, StatevectorEstimator
 from qiskit_ibm_runtime import RuntimeDecoder, RuntimeEncoder, fake_provider
 
 from qarp.support.files import state_folder
+from tests.backends.remote.chip import Chip, Gate
 from tests.backends.remote.loopback import Reply, StandIn
 
 TOKEN = "ibm-stand-in-token-5f1c9a7e"
 INSTANCE = "my-instance"
 CRN = "crn:v1:bluemix:public:quantum-computing:us-east:a/0:1::"
-SNAPSHOTS = {"ibm_manila": fake_provider.FakeManilaV2, "ibm_lima": fake_provider.FakeLimaV2}
+INSTRUCTIONS = {"rz": 1, "sx": 2, "x": 2, "cx": 5, "cz": 5, "ecr": 5, "measure": 10}
 
 
 def point_client_at(url, patch):
@@ -42,9 +49,55 @@ def point_client_at(url, patch):
 
 @cache
 def _snapshot(device, part):
-    source = SNAPSHOTS[device]
-    name = source.conf_filename if part == "configuration" else source.props_filename
-    return json.loads((Path(source.dirname) / name).read_text()) | {"backend_name": device}
+    folder = Path(fake_provider.__file__).parent / "backends" / device.removeprefix("ibm_")
+    (path,) = folder.glob("conf_*.json" if part == "configuration" else "props_*.json")
+    return json.loads(path.read_text()) | {"backend_name": device}
+
+
+class Pub(NamedTuple):
+    circuit: object
+    values: np.ndarray
+    shots: int
+
+    @property
+    def frames(self):
+        return len(np.atleast_2d(self.values))
+
+    def qubits(self, instruction):
+        return tuple(self.circuit.find_bit(qubit).index for qubit in instruction.qubits)
+
+    @property
+    def measured(self):
+        measures = (each for each in self.circuit.data if each.name == "measure")
+        return [
+            self.qubits(each)[0]
+            for each in sorted(measures, key=lambda m: self.circuit.find_bit(m.clbits[0]).index)
+        ]
+
+    def gates(self):
+        columns = dict(zip(self.circuit.parameters, np.atleast_2d(self.values).T, strict=True))
+        for each in (each for each in self.circuit.data if each.name not in ("measure", "barrier")):
+            if each.name == "rz":
+                angles = _evaluated(each.params[0], columns)
+                matrix = np.exp(np.multiply.outer(angles, [-0.5j, 0.5j]))[..., None] * np.eye(2)
+            else:
+                matrix = each.operation.to_matrix()
+            # In Qiskit's matrices the last qubit is the most significant.
+            order = [0, 2, 1, 3]
+            yield Gate(
+                each.name,
+                self.qubits(each),
+                matrix[np.ix_(order, order)] if len(each.qubits) == 2 else matrix,
+            )
+
+
+def _evaluated(angle, columns):
+    if isinstance(angle, Parameter):
+        return columns[angle]
+    if not getattr(angle, "parameters", None):
+        return float(angle)
+    rows = zip(*(columns[each] for each in angle.parameters), strict=True)
+    return np.array([float(angle.bind(dict(zip(angle.parameters, row, strict=True)))) for row in rows])
 
 
 @dataclass
@@ -57,9 +110,30 @@ class RemoteJob:
     seconds: float = 0
     result: str = ""
 
-    @property
+    @cached_property
     def pubs(self):
-        return json.loads(json.dumps(self.payload["params"]), cls=RuntimeDecoder)["pubs"]
+        if self.payload["program_id"] != "executor":
+            pubs = json.loads(json.dumps(self.payload["params"]), cls=RuntimeDecoder)["pubs"]
+            return [Pub(*pub) if self.payload["program_id"] == "sampler" else tuple(pub) for pub in pubs]
+        from qiskit_ibm_runtime.quantum_program.params_converters import QUANTUM_PROGRAM_PARAMS_CONVERTERS
+
+        converter = QUANTUM_PROGRAM_PARAMS_CONVERTERS[self.payload["params"]["schema_version"]]
+        program, _ = converter.decoder(converter.model.model_validate(self.payload["params"]))
+        return [Pub(item.circuit, item.circuit_arguments, program.shots) for item in program.items]
+
+    @property
+    def executions(self):
+        return sum(pub.frames * pub.shots for pub in self.pubs if isinstance(pub, Pub))
+
+    @property
+    def instructions(self):
+        """On the busiest qubit."""
+        counts = Counter()
+        for pub in (pub for pub in self.pubs if isinstance(pub, Pub)):
+            counts.update(dict.fromkeys(range(pub.circuit.num_qubits), 50 * pub.frames))
+            for each in pub.circuit.data:
+                counts.update(dict.fromkeys(pub.qubits(each), INSTRUCTIONS.get(each.name, 0) * pub.frames))
+        return max(counts.values(), default=0)
 
 
 class IbmStandIn(StandIn):
@@ -87,7 +161,8 @@ class IbmStandIn(StandIn):
         self.jobs, self.sessions = {}, []
         self.queues = {"ibm_manila": 1, "ibm_lima": 5}
         self.quota = {"usage_consumed_seconds": 0, "usage_limit_seconds": 100_000}
-        self.failures, self.slowness, self.noise = 0, 1.0, None
+        self.failures, self.slowness, self.chip = 0, 1.0, Chip()
+        self.most_instructions, self.readout_errors = 26_800_000, {}
         self.unlisted, self._last_polled = 0, None
 
     @property
@@ -116,18 +191,36 @@ class IbmStandIn(StandIn):
         return self.quota
 
     def _devices(self, request):
-        online = {"status": {"name": "online"}, "qubits": 5}
-        return {"devices": [{"name": name, "queue_length": n, **online} for name, n in self.queues.items()]}
+        devices = (
+            {"name": name, "queue_length": length, "qubits": _snapshot(name, "configuration")["n_qubits"]}
+            for name, length in self.queues.items()
+        )
+        return {"devices": [device | {"status": {"name": "online"}} for device in devices]}
 
     def _device(self, request, name, part):
         if part == "status":
             return {"state": True, "status": "active", "length_queue": self.queues[name]}
-        return _snapshot(name, part)
+        published = _snapshot(name, part)
+        if part == "configuration":
+            return published
+        qubits = [
+            [
+                each | {"value": self.readout_errors.get(qubit, each["value"])}
+                if each["name"] == "readout_error"
+                else each
+                for each in own
+            ]
+            for qubit, own in enumerate(published["qubits"])
+        ]
+        return published | {"qubits": qubits}
 
     def _create(self, request):
         job = RemoteJob(f"remote{len(self.jobs)}", request.json)
         self.jobs[job.id] = job
         return {"id": job.id, "backend": job.payload["backend"]}
+
+    def enqueue(self, name, payload):
+        self.jobs[name] = RemoteJob(name, payload)
 
     def _list(self, request):
         wanted = set(request.query.get("tags", ()))
@@ -155,34 +248,66 @@ class IbmStandIn(StandIn):
         }
 
     def execute(self, job):
-        sampling = job.payload["program_id"] == "sampler"
-        executions = sum(max(1, len(values)) * shots for _, values, shots in job.pubs) if sampling else 0
-        job.seconds = (2 + 0.00035 * executions) * self.slowness
-        if executions > 10_000_000 or self.failures:
+        # 0.1 ms for the circuit is what IBM's rule of thumb leaves after the usual delay.
+        delay = _snapshot(job.payload["backend"], "configuration")["default_rep_delay"] * 1e-6
+        job.seconds = (2 + (delay + 0.0001) * job.executions) * self.slowness
+        if job.executions > 10_000_000 or job.instructions > self.most_instructions or self.failures:
             self.failures = max(0, self.failures - 1)
             job.status, job.reason, job.reason_code, job.seconds = "Failed", "hardware fault", 1517, 0
         elif job.seconds > (cap := job.payload.get("cost", 10_800)):
             job.status, job.reason, job.reason_code, job.seconds = "Cancelled", "ran too long", 1305, cap
         else:
-            job.status, job.result = "Completed", json.dumps(self._simulate(job), cls=RuntimeEncoder)
+            job.status, job.result = "Completed", getattr(self, f"_as_{job.payload['program_id']}")(job)
 
-    def _simulate(self, job):
-        seed, pubs = 1000 * int(job.id.removeprefix("remote")) + 1, list(map(tuple, job.pubs))
-        if job.payload["program_id"] == "estimator":
-            primitive = StatevectorEstimator(seed=seed)
-            pubs = [(circuit.remove_final_measurements(inplace=False), *rest) for circuit, *rest in pubs]
-        else:
-            primitive = SamplerV2(seed=seed, options={"backend_options": {"noise_model": self.noise}})
-        result = primitive.run(pubs).result()
-        for each in result:
-            each.metadata.pop("simulator_metadata", None)
-        return result
+    def _bits(self, job, pub):
+        offered = {
+            (gate["name"], tuple(qubits))
+            for gate in _snapshot(job.payload["backend"], "configuration")["gates"]
+            for qubits in gate.get("coupling_map", ())
+        }
+        gates = list(pub.gates())
+        assert {gate[:2] for gate in gates} <= offered
+        bits = self.chip.run(gates, pub.measured, pub.frames, pub.shots)
+        return {pub.circuit.cregs[0].name: bits.reshape(*np.shape(pub.values)[:-1], *bits.shape[1:])}
+
+    def _as_executor(self, job):
+        from ibm_quantum_schemas.common import CompressedTensorModel
+
+        def item(pub):
+            bits = self._bits(job, pub).items()
+            return {
+                "results": {
+                    name: CompressedTensorModel.from_numpy(each).model_dump(mode="json")
+                    for name, each in bits
+                },
+                "metadata": {},
+            }
+
+        params = job.payload["params"]
+        echoed = {key: params["quantum_program"][key] for key in ("passthrough_data", "semantic_role")}
+        data = {"data": list(map(item, job.pubs)), "metadata": {"chunk_timing": []}}
+        return json.dumps({"schema_version": params["schema_version"], **data, **echoed})
+
+    def _as_sampler(self, job):
+        results = []
+        for pub in job.pubs:
+            ((name, bits),) = self._bits(job, pub).items()
+            array = BitArray.from_bool_array(bits, "little")
+            results.append(SamplerPubResult(DataBin(**{name: array}, shape=array.shape)))
+        return json.dumps(PrimitiveResult(results), cls=RuntimeEncoder)
+
+    def _as_estimator(self, job):
+        pubs = [(circuit.remove_final_measurements(inplace=False), *rest) for circuit, *rest in job.pubs]
+        return json.dumps(StatevectorEstimator(seed=len(self.jobs)).run(pubs).result(), cls=RuntimeEncoder)
 
     def _results(self, request, name):
         return self.jobs[name].result
 
     def _metrics(self, request, name):
-        return {"usage": {"quantum_seconds": self.jobs[name].seconds}}
+        seconds = self.jobs[name].seconds
+        return {
+            "usage": {"status": "complete", "qpu_charge_time_seconds": seconds, "quantum_seconds": seconds}
+        }
 
     def _cancel(self, request, name):
         if self.jobs[name].status != "Queued":

@@ -1,8 +1,11 @@
 """A lopsided circuit, and checks on what comes back for it."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 
 from qarp.backends.native import NativeBackend
+from qarp.backends.spending.journal import Journal
 from qarp.circuits.elementary import Elementary, Step
 from qarp.support.files import state_folder
 
@@ -36,3 +39,10 @@ def agrees(estimates, rows, shots, circuit=CIRCUIT):
 
 def journal_text():
     return "".join(path.read_text() for path in state_folder().rglob("*.json"))
+
+
+def age_journal(**age):
+    """As if every job had been sent this much earlier."""
+    journal = Journal()
+    for job in journal.jobs():
+        journal.mark(job, created=(datetime.fromisoformat(job.created) - timedelta(**age)).isoformat())

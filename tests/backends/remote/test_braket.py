@@ -6,11 +6,10 @@ import pytest
 pytest.importorskip("braket.aws")
 
 from qarp.backends.base import Workload
-from qarp.backends.braket import properties
 from qarp.backends.spending import DryRun, dry_run
 from qarp.backends.spending.journal import Journal
 from qarp.support.errors import BackendError, InputError
-from tests.backends.remote.braket_stand_in import FORTE, GARNET, SETS, SV1, error
+from tests.backends.remote.braket_stand_in import FORTE, GARNET, SETS, SV1, error, superconducting
 from tests.backends.remote.samples import CIRCUIT, agrees, angles
 
 ROWS = angles()
@@ -118,23 +117,58 @@ def test_results_go_to_the_named_folder_or_else_the_default_bucket(braket):
     assert braket.server.buckets == ["amazon-braket-eu-north-1-123456789012"]
 
 
+def errors(device):
+    return device.gates["rx"].error, device.link_errors[device.links], device.flips[:, 0]
+
+
 @pytest.mark.parametrize(
-    ("device", "rates", "pairs"),
-    [(GARNET, (0.002, 0.02, 0.05), [(0, 1), (1, 2), (2, 3)]), (FORTE, (0.001, 0.008, 0.01), None)],
+    ("device", "expected", "pairs"), [(GARNET, (0.001, 0.015, 0.05), 3), (FORTE, (0.0005, 0.006, 0.01), 630)]
 )
-def test_published_calibrations_become_rates_and_wiring(braket, device, rates, pairs):
-    published = braket.backend(device=device).connection.device.properties
-    found = properties.rates(published)
-    assert (found.one_qubit, found.two_qubit, found.readout) == pytest.approx(rates)
-    assert properties.coupling(published) == pairs
+def test_published_calibrations_become_a_device(braket, device, expected, pairs):
+    found = braket.backend(device=device).noise_model()
+    assert found.links.sum() == 2 * pairs
+    for own, value in zip(errors(found), expected, strict=True):
+        np.testing.assert_allclose(own, value)
 
 
 def test_device_wide_calibrations_are_read_too(braket):
     names = {"singleQubitFidelity": 0.9, "twoQubitGateFidelity": 0.7, "readoutFidelity": 0.75}
     standard = {name: [{"fidelity": value, "unit": "fraction"}] for name, value in names.items()}
     braket.server.devices[FORTE]["standardized"] = standard
-    found = properties.rates(braket.backend(device=FORTE).connection.device.properties)
-    assert (found.one_qubit, found.two_qubit, found.readout) == pytest.approx((0.2, 0.4, 0.25))
+    assert [own[0] for own in errors(braket.backend(device=FORTE).noise_model())] == pytest.approx(
+        [0.1, 0.3, 0.25]
+    )
+
+
+def test_a_placeholder_fidelity_is_not_counted(braket):
+    device = superconducting("1-2 2-3 3-4", one=[0.999, 0, 0.998, 0.5], two=[0, 0.997, 0])
+    placeholder = {"fidelityType": {"name": "RANDOMIZED_BENCHMARKING"}, "fidelity": 0.0, "gateName": "XY"}
+    device["standardized"]["twoQubitProperties"]["2-3"]["twoQubitGateFidelity"].append(placeholder)
+    braket.server.devices[GARNET] = device
+    one, two, _ = errors(braket.backend().noise_model())
+    assert one == pytest.approx([0.001, 0.002, 0.002, 0.002]) and two == pytest.approx([0.003] * 6)
+
+
+def test_a_refused_program_set_fails_with_its_reasons(braket):
+    failures = [
+        {"programIndex": 0, "inputsIndex": row, "errors": ["qubit 9 is offline"]} for row in range(50)
+    ]
+    refusal = error(400, "ValidationException")._replace(
+        body={"message": "invalid set", "programSetValidationFailures": failures}
+    )
+    braket.server.fail(braket.submit, refusal)
+    with pytest.raises(BackendError, match=r"refused: qubit 9 is offline; .*invalid set"):
+        braket.backend().run(CIRCUIT, ROWS)
+    (job,) = Journal().jobs()
+    assert (job.state, job.used) == ("failed", 0) and "qubit 9 is offline" in job.reason
+    assert agrees(braket.backend().run(CIRCUIT, ROWS), ROWS, 500)
+
+
+def test_a_stated_shot_price_gives_an_estimate_without_credentials(braket, monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    assert estimate(braket.backend(shot_price=0.001), 4)["dollars"] == pytest.approx(4 * 0.8)
+    with pytest.raises(InputError, match=r"no budget, so nothing was sent .*about \$3\.20"):
+        braket.backend(shot_price=0.001, budget=None).run(CIRCUIT, ROWS)
 
 
 def test_a_qpu_without_a_calibration_is_not_rehearsed_as_ideal(braket):

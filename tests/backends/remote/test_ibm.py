@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,11 @@ import pytest
 
 from qarp.backends.base import Workload
 from qarp.backends.config.profiles import get_backend
-from qarp.backends.ibm import backend as ibm_backend
+from qarp.backends.ibm import terms
+from qarp.backends.orders import Demand
 from qarp.backends.spending import DryRun, dry_run, queued
 from qarp.backends.spending.journal import Journal
+from qarp.circuits.elementary import Elementary, Step
 from qarp.support.errors import BackendError, InputError
 from tests.backends.remote.loopback import Reply
 from tests.backends.remote.samples import CIRCUIT, agrees, angles
@@ -29,13 +32,10 @@ def test_one_parametrised_circuit_goes_with_a_permuted_layout(ibm):
 
 
 def test_readout_error_reaches_the_user_unmitigated(ibm):
-    from qiskit_aer.noise import NoiseModel, ReadoutError
-
-    ibm.server.noise = NoiseModel()
-    ibm.server.noise.add_all_qubit_readout_error(ReadoutError([[0.8, 0.2], [0.2, 0.8]]))
+    ibm.server.chip.flips = dict.fromkeys(range(5), (0.2, 0.2))
     estimates = ibm.backend(shots=4000).run(replace(CIRCUIT, readout=(2,)), np.zeros((1, 4)))
     assert estimates.values[0] == pytest.approx(0.6, abs=0.06)
-    assert payloads(ibm, "program_id") == ["sampler"]
+    assert payloads(ibm, "program_id") == ["executor"]
 
 
 def test_an_instance_must_be_named(ibm, monkeypatch):
@@ -68,14 +68,73 @@ def test_a_saved_account_serves(ibm, monkeypatch, account):
     assert agrees(ibm.backend(account=account).run(CIRCUIT, ROWS), ROWS, 500)
 
 
+def dry_estimate(backend, rows, circuit=CIRCUIT):
+    with dry_run(), pytest.raises(DryRun) as stop, backend.reserve([Workload(circuit, rows)]):
+        pytest.fail("a dry run went on")
+    return stop.value.estimate
+
+
 def test_the_shipped_profile_estimates_and_refuses_without_credentials(ibm, monkeypatch):
     monkeypatch.delenv("QISKIT_IBM_TOKEN")
-    ibm.configure()
-    with dry_run(), pytest.raises(DryRun) as stop, get_backend("ibm").reserve([Workload(CIRCUIT, 900)]):
-        pytest.fail("a dry run went on")
-    assert (stop.value.estimate["seconds"], stop.value.estimate["jobs"]) == (325, 1)
-    with pytest.raises(InputError, match=r"900 circuits, 921,600 shots, 1 job, about 325 seconds"):
+    unpacked = dry_estimate(ibm.backend(pack=False, shots=1024), 900)
+    assert (unpacked["seconds"], unpacked["jobs"]) == (325, 1)
+    assert dry_estimate(get_backend("ibm"), 900)["seconds"] < 325 / 20
+    with pytest.raises(InputError, match=r"no budget, so nothing was sent .*, 1 job, about \d+ seconds"):
         get_backend("ibm").run(CIRCUIT, angles(900))
+    assert not ibm.server.requests
+
+
+@pytest.mark.parametrize("credentials", [True, False])
+def test_the_estimate_counts_the_devices_delay(ibm, credentials):
+    ibm.server.queues = {"ibm_miami": 0}
+    backend = ibm.backend(device="ibm_miami", pack=False, **{} if credentials else {"instance": None})
+    assert dry_estimate(backend, 10)["seconds"] == math.ceil(2 + 0.0041 * 5000)
+
+
+def test_a_slow_device_is_refused_up_front_or_finishes_within_its_cap(ibm):
+    ibm.server.queues = {"ibm_miami": 0}
+    with pytest.raises(InputError, match="needs about 11 seconds"):
+        ibm.backend(pack=False, budget={"seconds": 10}).run(CIRCUIT, ROWS)
+    assert agrees(ibm.backend(pack=False, budget={"seconds": 11}).run(CIRCUIT, ROWS), ROWS, 500)
+    assert ibm.server.states == ["Completed"]
+
+
+def test_a_long_circuit_adds_its_length_to_the_estimate(ibm):
+    steps = tuple(step for slot in range(1000) for step in (Step("RY", (1,), slot), Step("CNOT", (0, 1))))
+    long = Elementary(2, steps, 1000, (1,))
+    short, backend = replace(long, steps=long.steps[:3]), ibm.backend(pack=False, shots=1000)
+    # Manila's CNOTs take at least 0.25 microseconds.
+    assert dry_estimate(backend, 100, long)["seconds"] - dry_estimate(backend, 100, short)["seconds"] >= 15
+
+
+def test_jobs_keep_to_the_limit_on_instructions(ibm, monkeypatch):
+    ibm.server.most_instructions = 1000
+    monkeypatch.setattr(terms, "INSTRUCTIONS_PER_QUBIT", 1000)
+    rows = angles(20)
+    assert agrees(ibm.backend().run(CIRCUIT, rows), rows, 500) and len(ibm.server.jobs) > 1
+    monkeypatch.setattr(terms, "INSTRUCTIONS_PER_QUBIT", 70)
+    with pytest.raises(InputError, match="instructions on one qubit, and IBM takes 70"):
+        ibm.backend(seed=1).run(CIRCUIT, rows)
+
+
+def test_shots_past_the_old_limit_are_taken(ibm):
+    assert agrees(ibm.backend(shots=150_000).run(CIRCUIT, ROWS[:1]), ROWS[:1], 150_000)
+
+
+def test_an_invalid_job_ends_with_ibms_reason(ibm):
+    ibm.server.fail(ibm.submit, Reply(400, {"errors": [{"message": "too many gates", "code": 1}]}))
+    with pytest.raises(BackendError, match=r"refused: .*too many gates"):
+        ibm.backend().run(CIRCUIT, ROWS)
+    assert [(job.state, job.used) for job in Journal().jobs()] == [("failed", 0)]
+
+
+def test_a_runtime_that_is_too_old_is_named(ibm, monkeypatch):
+    monkeypatch.setattr("qarp.backends.ibm.connection.version", lambda package: "0.45.1")
+    for attempt in (ibm.backend().check, lambda: ibm.backend().run(CIRCUIT, ROWS)):
+        with pytest.raises(
+            ImportError, match=r"0\.48 or later, and this is 0\.45\.1.*without pennylane-qiskit"
+        ):
+            attempt()
     assert not ibm.server.requests
 
 
@@ -111,18 +170,19 @@ def test_sessions_are_refused(ibm):
     with pytest.raises(InputError, match="'job' or 'batch'"):
         ibm.backend(mode="session")
     backend = ibm.backend()
-    with Session(backend.connection.device()), pytest.raises(InputError, match="bills wall time"):
+    with Session(backend.connection.backend()), pytest.raises(InputError, match="bills wall time"):
         backend.run(CIRCUIT, ROWS)
     assert not ibm.server.jobs
 
 
 def test_no_job_passes_ten_million_executions(ibm):
-    tariff = ibm.backend(shots=1000).tariff(online=False)
-    assert tariff.job_sizes(10_000) == [10_000] and tariff.job_sizes(10_001) == [5000, 5001]
+    tariff = ibm.backend(pack=False).tariff(online=False)
+    for rows, sizes in ((10_000, [10_000]), (10_001, [5000, 5001])):
+        assert [parcel.circuits for parcel in tariff.parcels(Demand((CIRCUIT,), (rows,), 1000))] == sizes
 
 
 def test_split_jobs_keep_their_order_and_their_caps_fit_the_budget(ibm, monkeypatch):
-    monkeypatch.setattr(ibm_backend, "EXECUTIONS_PER_JOB", 1500)
+    monkeypatch.setattr(terms, "EXECUTIONS_PER_JOB", 1500)
     rows = angles(8)
     assert agrees(ibm.backend(budget={"seconds": 10}).run(CIRCUIT, rows), rows, 500)
     assert payloads(ibm, "cost") == [3, 3, 3]
@@ -130,7 +190,7 @@ def test_split_jobs_keep_their_order_and_their_caps_fit_the_budget(ibm, monkeypa
 
 def test_a_job_that_runs_long_is_stopped_at_the_budget(ibm):
     ibm.server.slowness = 10
-    with pytest.raises(BackendError, match="longer than maximum execution time"):
+    with pytest.raises(BackendError, match=r"reason 1305.*billed and gave no result; raise the budget"):
         ibm.backend(budget={"seconds": 5}).run(CIRCUIT, ROWS)
     assert [job.seconds for job in ibm.server.jobs.values()] == [5]
 
@@ -172,7 +232,7 @@ def test_a_copy_that_is_listed_late_is_still_cancelled(ibm, monkeypatch):
 
 @pytest.mark.parametrize(
     ("keys", "cause"),
-    [({"device": "ibm_manilla"}, "did you mean 'ibm_manila'"), ({"shots": 200_000}, "takes 1 to .* shots")],
+    [({"device": "ibm_manilla"}, "did you mean 'ibm_manila'"), ({"device": "x"}, "least_busy")],
 )
 def test_what_the_device_cannot_take_is_refused(ibm, keys, cause):
     with pytest.raises(InputError, match=cause):
@@ -183,15 +243,3 @@ def test_what_the_device_cannot_take_is_refused(ibm, keys, cause):
 def test_a_circuit_wider_than_the_device_is_refused(ibm):
     with pytest.raises(InputError, match="needs 6 qubits, but ibm_lima has 5"):
         ibm.backend(device="ibm_lima").run(replace(CIRCUIT, qubits=6), ROWS)
-
-
-def test_pennylanes_remote_device_is_budgeted_and_journalled_too(ibm):
-    pytest.importorskip("pennylane_qiskit")
-    options = {"backend": "ibm_manila", "instance": ibm.keys["instance"]}
-    ibm.keys = {"kind": "pennylane", "device": "qiskit.remote", "shots": 500, "options": options}
-    with pytest.raises(InputError, match="no budget"):
-        ibm.backend().run(CIRCUIT, ROWS)
-    assert not ibm.server.requests
-    for _ in range(2):
-        assert agrees(ibm.backend(budget={"circuits": 2}).run(CIRCUIT, ROWS[:2]), ROWS[:2], 500)
-    assert len(ibm.server.jobs) == 2 and not ibm.server.sessions

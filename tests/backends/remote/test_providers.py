@@ -69,7 +69,7 @@ def test_the_same_command_buys_nothing_and_another_seed_buys_fresh_shots(provide
 def test_without_a_budget_nothing_is_contacted(provider, monkeypatch):
     monkeypatch.delenv(provider.secret_variable)
     with pytest.raises(InputError, match=r"no budget, so nothing was sent .4 circuits, 2,000 shots"):
-        run(provider, budget=None)
+        run(provider, budget=None, pack=False)
     assert not provider.server.requests and not states()
 
 

@@ -13,11 +13,11 @@ import pytest
 from qarp.backends import braket, ibm
 from qarp.backends.base import Estimates, Workload
 from qarp.backends.native import NativeBackend
-from qarp.backends.spending import DirectBackend, DryRun, dry_run
+from qarp.backends.spending import DirectBackend, DryRun, dry_run, old_results
 from qarp.backends.spending.journal import Journal
 from qarp.support.errors import BackendError, InputError
 from qarp.support.files import state_folder
-from tests.backends.remote.samples import CIRCUIT, agrees, angles
+from tests.backends.remote.samples import CIRCUIT, age_journal, agrees, angles
 
 ROWS = angles()
 
@@ -188,8 +188,42 @@ def test_a_version_1_journal_opens_and_still_saves_its_purchase(cli):
     (stored,) = (json.loads(path.read_text())["content"] for path in state_folder().rglob("*.json"))
     assert [job["state"] for job in cli("jobs", "--json").json["jobs"]] == ["done"]
     shop = Shop()
-    assert shop.run(CIRCUIT, np.arange(8).reshape(2, 4) / 4).values.tolist() == stored["values"]
+    with old_results("reuse"):
+        assert shop.run(CIRCUIT, np.arange(8).reshape(2, 4) / 4).values.tolist() == stored["values"]
     assert shop.sold == 0
+
+
+def test_reuse_says_when_the_values_were_measured(caplog):
+    Shop().run(CIRCUIT, ROWS)
+    age_journal(hours=23)
+    Shop().run(CIRCUIT, ROWS)
+    assert f"measured on {Journal().jobs()[0].measured:%Y-%m-%d at %H:%M} UTC" in caplog.text
+
+
+def test_after_a_day_the_user_chooses_between_old_values_and_new_spending():
+    first, shop = Shop().run(CIRCUIT, ROWS).values, Shop()
+    age_journal(hours=25)
+    with pytest.raises(InputError, match=r"over a day ago.*--old-results reuse.*--old-results buy"):
+        shop.run(CIRCUIT, ROWS)
+    with old_results("buy"), pytest.raises(InputError, match="nothing was sent"):
+        Shop(3).run(CIRCUIT, ROWS)
+    with old_results("reuse"):
+        assert np.array_equal(shop.seeded(0).run(CIRCUIT, ROWS).values, first) and shop.sold == 0
+    shop._engine.seed = 1
+    with old_results("buy"):
+        new, again = (shop.seeded(0).run(CIRCUIT, ROWS).values for _ in range(2))
+    assert shop.sold == 4 and np.array_equal(new, again) and not np.array_equal(new, first)
+    assert np.array_equal(Shop().run(CIRCUIT, ROWS).values, new) and len(Journal().jobs()) == 2
+
+
+def test_an_unfinished_run_resumes_at_any_age():
+    shop = Shop()
+    with pytest.raises(KeyboardInterrupt), shop.reserve([Workload(CIRCUIT, 4, 2)]):
+        shop.run(CIRCUIT, ROWS)
+        raise KeyboardInterrupt
+    age_journal(days=30)
+    run_calls(shop, [0, 1])
+    assert shop.sold == 8
 
 
 def test_the_jobs_command_refuses_bad_input(cli):
@@ -200,9 +234,9 @@ def test_the_jobs_command_refuses_bad_input(cli):
     assert cli("jobs", "cancel", "nothing").refused("no job 'nothing'")
 
 
-def test_estimating_imports_no_client():
+def test_making_a_backend_imports_no_client():
     code = (
-        "import sys; from qarp.backends import braket, ibm; ibm.create('ibm', {}).tariff(False);"
+        "import sys; from qarp.backends import braket, ibm; ibm.create('ibm', {});"
         "print({'qiskit', 'braket', 'boto3', 'pennylane', 'numba', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

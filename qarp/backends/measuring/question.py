@@ -1,0 +1,67 @@
+"""What a model wants measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from qarp.backends.orders import Batch, Lines
+from qarp.circuits.elementary import Elementary
+
+
+class Precision(Protocol):
+    """How exactly the rows' answers need their readouts, which are of shape (rows, readouts)."""
+
+    def tolerance(self, readouts: np.ndarray) -> np.ndarray:
+        """How far each readout may be off before its row's answer is. It may be infinite."""
+
+    def agrees(self, readouts: np.ndarray, exact: np.ndarray) -> np.ndarray:
+        """For each row, whether its answer is the one that the exact readouts give."""
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """`parts` has each circuit with its angles, of shape (rows, its readouts, slots).
+
+    `exact` holds the simulated readouts. They choose the shots and calibrate the places, and no row's own exact
+    value enters its result.
+    """
+
+    parts: Sequence[tuple[Elementary, np.ndarray]]
+    exact: np.ndarray
+    precision: Precision
+    lines: Lines
+
+    @cached_property
+    def batches(self) -> tuple[Batch, ...]:
+        """Equal circuits share a batch, row by row."""
+        batches = []
+        for circuit in dict.fromkeys(circuit for circuit, _ in self.parts):
+            angles = np.hstack([angles for other, angles in self.parts if other == circuit])
+            batches.append(Batch(circuit, angles.reshape(len(angles) * angles.shape[1], circuit.slots)))
+        return tuple(batches)
+
+    @cached_property
+    def batch_of_readout(self) -> np.ndarray:
+        number = {batch.circuit: index for index, batch in enumerate(self.batches)}
+        return np.concatenate([[number[circuit]] * angles.shape[1] for circuit, angles in self.parts])
+
+    @cached_property
+    def _entries(self) -> np.ndarray:
+        """Where each cell is in a flattened table of rows and readouts."""
+        return np.argsort(np.tile(self.batch_of_readout, len(self.exact)), kind="stable")
+
+    def first_rows(self, count: int) -> "Question":
+        parts = [(circuit, angles[:count]) for circuit, angles in self.parts]
+        return replace(self, parts=parts, exact=self.exact[:count])
+
+    def by_cell(self, table: np.ndarray) -> np.ndarray:
+        """From anything that broadcasts to (rows, readouts)."""
+        return np.broadcast_to(table, self.exact.shape).ravel()[self._entries]
+
+    def as_table(self, cells: np.ndarray) -> np.ndarray:
+        table = np.empty(self.exact.size, cells.dtype)
+        table[self._entries] = cells
+        return table.reshape(self.exact.shape)

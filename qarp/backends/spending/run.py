@@ -1,0 +1,79 @@
+"""What the calls under one outermost `reserve` share."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+
+from qarp.backends.costs import Estimate, OverBudget, spell
+from qarp.backends.orders import Demand
+from qarp.backends.spending.budget import Allowance
+from qarp.backends.spending.job import Job
+from qarp.backends.spending.journal import Journal
+from qarp.backends.spending.tariff import Pricing
+from qarp.support.errors import InputError
+from qarp.support.progress import note
+
+
+@dataclass
+class Run:
+    """`jobs` are those that it sent or relied on. Prices are read only once something must be bought."""
+
+    journal: Journal
+    allowance: Allowance
+    read_prices: Callable[[], Pricing]
+    announce: Callable[[Pricing], Estimate]
+    jobs: dict[str, Job] = field(default_factory=dict)
+    _savings: Counter[tuple[Demand, Demand]] = field(default_factory=Counter)
+    _resumed: bool = False
+
+    @cached_property
+    def pricing(self) -> Pricing:
+        return self.read_prices()
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        return self.announce(self.pricing)
+
+    def credit(self, announced: Demand, missing: Demand, jobs: list[Job]) -> None:
+        """The journal's `jobs` have cut a call down to `missing`."""
+        self._savings[announced, missing] += 1
+        if jobs and not self._resumed:
+            self._resumed = True
+            note(f"{self.allowance.profile}: {_origin(jobs)}, from the journal, at no new cost")
+
+    def require_whole_budget(self) -> None:
+        """Refuse unless the budget covers all that was announced, less what the journal has supplied."""
+        estimate, profile, budget = self._estimate, self.allowance.profile, self.allowance.budget
+        if estimate.cost is None:
+            raise InputError(
+                f"the price of {estimate.device} can't be read, so nothing was sent to {profile}"
+            )
+        saved = sum(
+            times * (self._cost(whole) - self._cost(rest)) for (whole, rest), times in self._savings.items()
+        )
+        if not budget.covers(needed := estimate.cost - saved):
+            raise OverBudget(
+                f"the run needs about {spell(needed, budget.unit)}, but the budget of {profile} is {budget}; "
+                "nothing was sent"
+            )
+
+    def close(self) -> None:
+        """The run is complete: to repeat it is a replay, and no longer a resumption."""
+        for job in self.jobs.values():
+            if job.state == "done" and not job.delivered:
+                self.journal.mark(job, delivered=True)
+
+    def _cost(self, demand: Demand) -> float:
+        return sum(parcel.cost or 0 for parcel in self.pricing.parcels(demand))
+
+
+def _origin(jobs: list[Job]) -> str:
+    if times := [job.measured for job in jobs if job.results]:
+        return f"using values that were measured on {spell_time(min(times))}"
+    return f"picking up jobs that were sent on {spell_time(datetime.fromisoformat(jobs[0].created))}"
+
+
+def spell_time(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d at %H:%M} UTC"
