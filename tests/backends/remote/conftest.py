@@ -41,6 +41,7 @@ class Provider:
 @pytest.fixture
 def config(tmp_path, monkeypatch):
     monkeypatch.setenv("QARP_CONFIG", str(tmp_path / "profiles.yaml"))
+    (tmp_path / "profiles.yaml").touch()
     return tmp_path / "profiles.yaml"
 
 

@@ -69,7 +69,10 @@ class StandIn:
         assert not self.crashes
 
     def fail(self, pattern, reply, times=1, accepted=False):
-        """Give `reply` to the next matching requests. If `accepted`, they take effect all the same."""
+        """Give `reply` to the next matching requests. If `accepted`, they take effect all the same.
+
+        A `reply` of None lets them through, so that a later fault strikes a later request.
+        """
         self._faults += [(pattern, reply, accepted)] * times
 
     def heal(self):
@@ -86,9 +89,10 @@ class StandIn:
         self.requests.append(request)
         line = f"{request.method} {request.path}"
         fault = next((each for each in self._faults if re.fullmatch(each[0], line)), None)
-        if fault is None:
+        if fault is not None:
+            self._faults.remove(fault)
+        if fault is None or fault[1] is None:
             return self.refusal(request) or self._route(line, request)
-        self._faults.remove(fault)
         if fault[2]:
             self._route(line, request)
         return fault[1]
