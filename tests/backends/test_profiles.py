@@ -169,12 +169,12 @@ def test_no_profile_in_the_repository_has_a_budget(monkeypatch):
         assert "budget" not in profile.keys and profile.create().name == profile.name
 
 
-def test_a_missing_extra_is_named(monkeypatch):
+def test_a_missing_extra_is_named(monkeypatch, backend_of):
     monkeypatch.setitem(sys.modules, "qiskit_aer", None)
     circuit = assemble("angle", "c1", 1, 1, 1).elementary
     for use in (lambda b: b.check(), lambda b: b.run(circuit, np.zeros((1, circuit.slots)))):
         with pytest.raises(MissingExtraError, match=r"qarp\[qiskit\]"):
-            use(get_backend("aer-ideal"))
+            use(backend_of(kind="aer", simulator="aer"))
 
 
 def test_looking_up_and_listing_import_nothing_heavy(tmp_path):

@@ -4,10 +4,8 @@ SECONDS_PER_JOB = 2.0
 USUAL_REP_DELAY = 250e-6
 # IBM's rule of thumb, 0.35 ms at the usual delay, leaves this for a circuit with its reset and readout.
 LEAST_LENGTH = 100e-6
-# A row of angles isn't billed, but it has to be uploaded and compiled.
-_EXECUTIONS_PER_CIRCUIT = 4.0
 
 
 def overheads(rep_delay: float) -> tuple[float, float]:
     """Of a circuit and of a job, in executions."""
-    return _EXECUTIONS_PER_CIRCUIT, SECONDS_PER_JOB / (rep_delay + LEAST_LENGTH)
+    return 0.0, SECONDS_PER_JOB / (rep_delay + LEAST_LENGTH)

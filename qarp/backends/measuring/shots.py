@@ -16,6 +16,8 @@ from qarp.backends.orders import Economy
 WORTH = 2.5e-4
 # All circuits of a job have the same shots, so a cell that needs more is repeated.
 _UNITS = (16, 32, 64, 128, 256, 512, USUAL_SHOTS)
+# In shots. A repeat isn't billed for itself, but it has to be uploaded, compiled and fetched.
+_EFFORT_PER_REPEAT = 4
 _CLEARANCES = np.geomspace(1e-3, 10, 200)
 # Shots that add less than this to a job's fixed cost are as good as free.
 _UNNOTICED = 0.15
@@ -61,7 +63,7 @@ def first_round(clearance: np.ndarray, copies: np.ndarray, economy: Economy) -> 
 def _by_clearance(unit: int, worth: float, per_circuit: float) -> tuple[np.ndarray, np.ndarray]:
     """For each of _CLEARANCES, the repeats, and the sum of their risk and their price."""
     choices = np.arange(1, max(USUAL_SHOTS // unit, 1) + 1)
-    losses = ndtr(-_CLEARANCES[:, None] * np.sqrt(choices * unit)) + worth * choices * (unit + per_circuit)
+    losses = ndtr(-_CLEARANCES[:, None] * np.sqrt(choices * unit)) + worth * choices * (unit + per_circuit + _EFFORT_PER_REPEAT)
     # No shots decide a row that is all but tied. It gets as many as any, so that its error stays small.
     best = np.maximum.accumulate(losses.argmin(axis=1)[::-1])[::-1]
     return choices[best], losses[np.arange(len(best)), best]
