@@ -63,7 +63,9 @@ def first_round(clearance: np.ndarray, copies: np.ndarray, economy: Economy) -> 
 def _by_clearance(unit: int, worth: float, per_circuit: float) -> tuple[np.ndarray, np.ndarray]:
     """For each of _CLEARANCES, the repeats, and the sum of their risk and their price."""
     choices = np.arange(1, max(USUAL_SHOTS // unit, 1) + 1)
-    losses = ndtr(-_CLEARANCES[:, None] * np.sqrt(choices * unit)) + worth * choices * (unit + per_circuit + _EFFORT_PER_REPEAT)
+    losses = ndtr(-_CLEARANCES[:, None] * np.sqrt(choices * unit)) + worth * choices * (
+        unit + per_circuit + _EFFORT_PER_REPEAT
+    )
     # No shots decide a row that is all but tied. It gets as many as any, so that its error stays small.
     best = np.maximum.accumulate(losses.argmin(axis=1)[::-1])[::-1]
     return choices[best], losses[np.arange(len(best)), best]

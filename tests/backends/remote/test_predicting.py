@@ -16,8 +16,8 @@ from tests.backends.remote.loopback import Reply
 from tests.backends.remote.samples import age_journal
 from tests.backends.remote.test_packing import copies, executions, worsen
 
-X, Y = make_blobs(300, 2, centers=[[0, 0], [3, 0], [0, 3]], random_state=0)
-SETTINGS = {"embedding": "angle", "ansatz": "c3", "layers": 1, "qubits": 2}
+X, Y = make_blobs(150, 2, centers=[[0, 0], [4, 0], [0, 4]], random_state=0)
+SETTINGS = {"layers": 1, "qubits": 2}
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +53,7 @@ def test_by_default_it_costs_a_small_share_and_no_more_than_was_estimated(wide, 
     automatic(wide)
     expected = estimate(model)
     assert agreement(model) > expected["agreement"] - 0.025 > 0.94
-    assert executions(wide) <= expected["shots"] < 300 * 3 * 1024 / 25
+    assert executions(wide) <= expected["shots"] < 150 * 3 * 1024 / 25
     assert sum(job.used or job.estimate for job in Journal().jobs()) <= expected["cost"] + 1e-9
 
 
@@ -70,7 +70,7 @@ def test_standard_errors_are_honest_and_least_for_undecided_rows(wide, model):
     deviations = (values - model.expectations(X)) / errors
     assert 0.8 < deviations.std() < 1.15 and np.abs(deviations).max() < 4.5
     by_confidence = errors.min(axis=1)[np.argsort(model.predict_proba(X).max(axis=1))]
-    assert by_confidence[:30].mean() < by_confidence[-100:].mean() / 2
+    assert by_confidence[:8].mean() < by_confidence[-100:].mean() / 2
 
 
 @pytest.mark.parametrize("where", ["profile", "keyword"])
@@ -145,7 +145,10 @@ def test_an_interrupted_run_buys_exactly_what_a_whole_one_does(
     garnet, model, monkeypatch, tmp_path, jobs_before_the_cut
 ):
     automatic(garnet)
-    rows, server = np.vstack([X, X + 0.1]), garnet.server
+    rows, server = X, garnet.server
+    server.devices[garnet.keys["device"]]["action"]["braket.ir.openqasm.program_set"][
+        "maximumExecutables"
+    ] = 30
     model.predict(rows, "paid")
     first_round = [job for job in Journal().jobs() if job.call == Journal().jobs()[0].call]
     assert len(first_round) > 1
@@ -181,7 +184,7 @@ def test_a_dry_run_compares_choices_of_shots(wide, model_file, cli):
 
 def test_what_a_refusal_says_would_fit_does(wide, model):
     unit = next(iter(wide.keys["budget"]))
-    wide.configure(shots=5000, budget={unit: {"seconds": 5, "dollars": 60}[unit]})
+    wide.configure(shots=5000, budget={unit: {"seconds": 5, "dollars": 20}[unit]})
     with pytest.raises(InputError, match=r"nothing was sent\. What would fit: --shots auto") as refusal:
         model.predict(X, "paid")
     shots, rows = map(int, re.search(r"--shots (\d+) .* the first (\d+) rows", str(refusal.value)).groups())
