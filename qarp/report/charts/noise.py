@@ -23,7 +23,7 @@ _AXES = {
     "shots": ("shots", "shots for each circuit"),
     "depth": ("layers", "layers"),
 }
-_NAMES = {"none": "no mitigation", NOISE_AWARE: "trained under noise"}
+_NAMES = {"none": "no mitigation", NOISE_AWARE: "noise-aware"}
 _MOST_TICKS = 8
 
 
@@ -55,11 +55,12 @@ def charts_of(study: NoiseStudy, name: str) -> list[Chart]:
 
 
 def sources_charts(study: NoiseStudy) -> list[Chart]:
+    noiseless = Score("without noise", study.noiseless.value, None)
     return [
         score_chart(
             f"Each source alone, on {shortened(backend, 20)}",
-            [Score(each["source"], each["loss"], each["loss_error"], RED) for each in own],
-            f"loss of {in_words(study.metric)}",
+            [noiseless, *(Score(each["source"], each["accuracy"], each["loss_error"], RED) for each in own)],
+            in_words(study.metric),
         )
         for backend, own in grouped(study.sources, "backend").items()
     ]

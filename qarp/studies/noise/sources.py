@@ -18,12 +18,14 @@ def source_costs(subject: Subject, backend: Backend, seed: int) -> list[dict[str
     """The costliest first. Where no loss is clear, that is the one that moves the readouts most."""
     exact, scorer, costs = subject.readouts(NativeBackend()), subject.validation.scorer, []
     for source, alone in _each_alone(subject, backend):
-        loss = scorer.lead(subject.exact(), subject.on(alone.seeded(seed)))
+        prediction = subject.on(alone.seeded(seed))
+        loss = scorer.lead(subject.exact(), prediction)
         moved = np.sqrt(np.mean((subject.readouts(alone.seeded(seed)) - exact) ** 2))
         costs.append(
             {
                 "backend": backend.name,
                 "source": source,
+                "accuracy": float(scorer.values(prediction)[0]),
                 "loss": loss.value,
                 "loss_error": loss.error,
                 "readout_change": float(moved),

@@ -27,6 +27,8 @@ _LEAST_ROWS = 30
 _MOST_EFFORT, _OTHERS_EFFORT = 3_000_000_000, 600
 # Each setting is trained for separately, so it goes on from the exact model with a share of the steps.
 _STEPS_SHARE, _LEAST_STEPS, _MOST_STEPS = 1 / 3, 150, 2000
+# Half the usual rate. More disturbs a model that has little to gain, and less wins back too little.
+_RATE = 0.05
 
 
 class Subject:
@@ -100,7 +102,7 @@ class Subject:
         candidate, models = self._candidate(layers), self.models(layers)
         assert isinstance(candidate, VariationalCandidate)
         steps = int(np.clip(_STEPS_SHARE * len(models[0].losses), _LEAST_STEPS, _MOST_STEPS))
-        briefly = replace(candidate, design=replace(candidate.design, steps=steps))
+        briefly = replace(candidate, design=replace(candidate.design, steps=steps, learning_rate=_RATE))
         training = destination.locally(self.validation.task)
         return [
             briefly.refit(model, known, training)
