@@ -125,7 +125,11 @@ class Line(NamedTuple):
 
 
 Lines = Mapping[str, Mapping[int, Line]]
-"""By the place's name, and then by a model's readout."""
+"""By the place's name, and then by a model's readout. One without a line takes that of its circuit's first."""
+
+
+def by_readout(slope: np.ndarray, shift: np.ndarray) -> dict[int, Line]:
+    return dict(enumerate(map(Line, slope.tolist(), shift.tolist())))
 
 
 class Economy(NamedTuple):

@@ -4,9 +4,9 @@ from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat, NonNegativeInt, PositiveFloat, StrictBool
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
 
-from qarp.backends.orders import Line, Lines
+from qarp.backends.orders import Line, Lines, by_readout
 from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
 from qarp.circuits.storage import program_from_data, program_to_data
@@ -45,8 +45,7 @@ class _Stored(BaseModel):
     kept: list[list[StrictBool]] | None
     head: _StoredHead
     to_probabilities: list[FiniteFloat]
-    calibrations: dict[str, _StoredHead]
-    positions: dict[str, dict[NonNegativeInt, tuple[PositiveFloat, FiniteFloat]]] = {}
+    calibrations: dict[str, dict[NonNegativeInt, tuple[FiniteFloat, FiniteFloat]]]
     losses: list[FiniteFloat]
     target: str | None
     layout: tuple[str, ...] | None
@@ -65,9 +64,8 @@ def write_model(path: PathLike, fitted: Fitted) -> None:
         "kept": model.kept,
         "head": model.head._asdict(),
         "to_probabilities": model.to_probabilities,
-        "calibrations": {name: head._asdict() for name, head in model.calibrations.items()},
-        "positions": {
-            place: {str(r): line for r, line in own.items()} for place, own in model.positions.items()
+        "calibrations": {
+            place: {str(r): line for r, line in own.items()} for place, own in model.calibrations.items()
         },
         "losses": model.losses.round(4),
         "schema": schema_to_data(fitted.schema),
@@ -100,10 +98,7 @@ def read_model(path: PathLike) -> Fitted:
             kept=kept,
             head=stored.head.head(len(weights), outputs),
             to_probabilities=np.array(stored.to_probabilities),
-            calibrations={
-                name: each.head(len(weights), outputs) for name, each in stored.calibrations.items()
-            },
-            positions=_positions(stored, len(weights)),
+            calibrations=_calibrations(stored, len(weights)),
             losses=np.array(stored.losses),
         )
         # Format 1 has only some of the sizes.
@@ -115,9 +110,9 @@ def read_model(path: PathLike) -> Fitted:
         return Fitted(candidate, model, schema, summary, stored.target, stored.layout)
 
 
-def _positions(stored: _Stored, readouts: int) -> Lines:
-    expect(all(readout < readouts for own in stored.positions.values() for readout in own), "positions")
-    return {place: {r: Line(*line) for r, line in own.items()} for place, own in stored.positions.items()}
+def _calibrations(stored: _Stored, readouts: int) -> Lines:
+    expect(all(readout < readouts for own in stored.calibrations.values() for readout in own), "calibrations")
+    return {place: {r: Line(*line) for r, line in own.items()} for place, own in stored.calibrations.items()}
 
 
 def _among(kind: Any, values: dict[str, Any]) -> Any:
@@ -144,6 +139,11 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     def head(pair: list[Any]) -> dict[str, Any]:
         return dict(zip(("scale", "bias"), pair, strict=True)) | {"output": list(range(outputs))}
 
+    def lines(pair: list[Any]) -> dict[int, Line]:
+        """A calibration was a head of its own."""
+        own, other = (_StoredHead(**head(each)).head(outputs, outputs) for each in (content["head"], pair))
+        return by_readout(*own.correction_to(other))
+
     routed = {
         f"{name}_per_row": circuit[name] and circuit[name] * outputs
         for name in ("routed_gates", "routed_two_qubit_gates")
@@ -154,5 +154,5 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         "kept": None,
         "head": head(content["head"]),
         "to_probabilities": [0.0] * outputs,
-        "calibrations": {name: head(pair) for name, pair in content["calibrations"].items()},
+        "calibrations": {name: lines(pair) for name, pair in content["calibrations"].items()},
     }

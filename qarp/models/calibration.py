@@ -1,12 +1,16 @@
-"""Refits a model's scales and biases for a noisy backend."""
+"""Learns how a noisy backend bends a model's readouts."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from qarp.backends.base import Backend
-from qarp.models.model import Head, Model
+from qarp.backends.orders import Lines, by_readout
+from qarp.models.model import Model
 from qarp.models.running import check_fits, circuit_by_circuit, question
+
+SomeModel = TypeVar("SomeModel", bound=Model)
 
 CALIBRATION_ROWS = 32
 _POOL_ROWS = 2000
@@ -18,25 +22,31 @@ def calibrate(model: Model, values: np.ndarray, backend: Backend, seed: int) -> 
     It runs a few of these rows, far fewer than refitting on labels would need. The result is kept by device,
     and for a backend that chooses the qubits, by those too.
     """
-    others = {place: head for place, head in model.calibrations.items() if place != backend.name}
     if not backend.names_qubits:
-        head = calibrated_head(model, values, backend, seed)
-        return replace(model, calibrations=others | {backend.place: head})
+        return with_lines(model, backend, *measured_lines(model, values, backend, seed))
     from qarp.backends.measuring.measure import calibrate_positions
 
     check_fits(model, backend)
-    found = calibrate_positions(
-        backend, question(replace(model, positions={}), _telling_rows(model, values, seed))
-    )
-    merged = {place: {**model.positions.get(place, {}), **lines} for place, lines in found.items()}
-    return replace(model, calibrations=others, positions={**model.positions, **merged})
+    asked = question(replace(model, calibrations={}), _telling_rows(model, values, seed))
+    return _with_places(model, backend, calibrate_positions(backend, asked))
 
 
-def calibrated_head(model: Model, values: np.ndarray, backend: Backend, seed: int) -> Head:
-    """One head for all that `backend` runs."""
+def measured_lines(
+    model: Model, values: np.ndarray, backend: Backend, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A slope and a shift a readout, for all that `backend` runs."""
     features = _telling_rows(model, values, seed)
-    measured = circuit_by_circuit(model, features, backend).values
-    return model.head.corrected(*straight_lines(measured, model.exact_readouts(features)))
+    return straight_lines(circuit_by_circuit(model, features, backend).values, model.exact_readouts(features))
+
+
+def with_lines(model: SomeModel, backend: Backend, slope: np.ndarray, shift: np.ndarray) -> SomeModel:
+    return _with_places(model, backend, {backend.place: by_readout(slope, shift)})
+
+
+def _with_places(model: SomeModel, backend: Backend, found: Lines) -> SomeModel:
+    """A calibration of format 1, which goes by the profile's name, gives way."""
+    others = {place: lines for place, lines in model.calibrations.items() if place != backend.name}
+    return replace(model, calibrations={**others, **found})
 
 
 def _telling_rows(model: Model, values: np.ndarray, seed: int) -> np.ndarray:

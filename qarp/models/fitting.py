@@ -8,9 +8,9 @@ from qarp.backends.base import Backend
 from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import is_native
 from qarp.data.dataset import Dataset
-from qarp.models.calibration import calibrate
+from qarp.models.calibration import calibrate, with_lines
 from qarp.models.model import Candidate, Model, Training
-from qarp.models.noise import modelled_head
+from qarp.models.noise import modelled_lines
 from qarp.models.running import check_fits
 from qarp.models.tasks.task import Task
 from qarp.support.errors import unknown
@@ -53,8 +53,8 @@ class Destination:
     def calibrated(self, model: Model, data: Dataset) -> Model:
         if self.backend.exact:
             return model
-        if self.noise_aware and (head := modelled_head(model, data.values, self.backend)):
-            return replace(model, calibrations={**model.calibrations, self.backend.name: head})
+        if self.noise_aware and (lines := modelled_lines(model, data.values, self.backend)):
+            return with_lines(model, self.backend, *lines)
         return calibrate(model, data.values, self.backend, self.seed)
 
     def fit(self, candidate: Candidate, data: Dataset, task: Task, trained: Model | None = None) -> Model:

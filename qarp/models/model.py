@@ -39,6 +39,18 @@ class Head(NamedTuple):
         """The head for readouts that must first be multiplied by `slope` and moved by `shift`."""
         return Head(self.scale * slope, self.outputs(shift[None, :])[0], self.output)
 
+    def correction_to(self, other: "Head") -> tuple[np.ndarray, np.ndarray]:
+        """The inverse of `corrected`, for heads with a readout an output. A readout without a scale stays as it is."""
+        scale, used = np.where(self.scale == 0, 1.0, self.scale), self.scale != 0
+        return np.where(used, other.scale / scale, 1.0), used * (other.bias - self.bias)[self.output] / scale
+
+    def tolerance(self, readouts: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+        """How far each readout may be off, if each output may be off by `allowed`, of shape (rows, outputs)."""
+        # Errors of one size in all of an output's readouts add up to this many times that size.
+        magnification = np.sqrt(np.bincount(self.output, self.scale**2))[self.output]
+        unlimited = np.full(readouts.shape, np.inf)
+        return np.divide(allowed[:, self.output], magnification, out=unlimited, where=self.scale != 0)
+
 
 class Parameters(NamedTuple):
     """Counts of trained numbers. All but the angles are applied by a classical computer."""
@@ -55,7 +67,7 @@ class Model(ABC):
     """Rows become `features`, then the readouts of `parts` in order, then outputs through `head`.
 
     `head` gives the outputs that answers come from, and `to_probabilities` is added to them for probabilities.
-    `calibrations` replace `head` on the devices that they name, and `positions` correct a device's own places.
+    `calibrations` turn what a device, or a place on it, measures into the exact readouts that `head` expects.
     """
 
     family: ClassVar[str]
@@ -65,8 +77,7 @@ class Model(ABC):
     head: Head
     to_probabilities: np.ndarray
     losses: np.ndarray
-    calibrations: dict[str, Head] = field(default_factory=dict)
-    positions: Lines = field(default_factory=dict)
+    calibrations: Lines = field(default_factory=dict)
 
     @property
     @abstractmethod

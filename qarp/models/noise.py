@@ -12,7 +12,7 @@ from qarp.devices.device import Device
 from qarp.devices.noise import noisy_simulation
 from qarp.devices.routing import route
 from qarp.engine.simulate import Simulation
-from qarp.models.model import Head, Model
+from qarp.models.model import Model
 from qarp.support.errors import QarpError
 from qarp.support.progress import note
 
@@ -88,16 +88,15 @@ def spread_over(rows: np.ndarray) -> np.ndarray:
     return rows[np.random.default_rng(0).permutation(len(rows))[:LINE_ROWS]]
 
 
-def modelled_head(model: Model, values: np.ndarray, backend: Backend) -> Head | None:
-    """The head for a simulator whose noise is known in full, from these rows. None where it must be measured."""
-    if backend.remote or isinstance(backend, Mitigated) or getattr(backend, "packs", False):
+def modelled_lines(model: Model, values: np.ndarray, backend: Backend) -> Lines | None:
+    """What undoes a simulator's noise, where that is known in full. None where it must be measured."""
+    if backend.remote or isinstance(backend, Mitigated) or backend.packs:
         return None
     if not backend.noisy:
-        return model.head
+        return Lines(np.ones(len(model.circuits)), np.zeros(len(model.circuits)))
     noise = KnownNoise.of(backend)
     if not all(noise.simulation(circuit) for circuit, _ in model.parts):
         return None
     features = model.features.transform(spread_over(values))
     noisy = np.hstack([noise.simulator.expectations(*part, features).values for part in model.parts])
-    lines = Lines.between(model.exact_readouts(features), noisy)
-    return model.head.corrected(*lines.inverse)
+    return Lines.between(model.exact_readouts(features), noisy).inverse

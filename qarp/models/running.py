@@ -7,7 +7,7 @@ import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
 from qarp.backends.native import is_native
-from qarp.models.model import Head, Model
+from qarp.models.model import Model
 from qarp.models.tasks.task import Prediction
 from qarp.support.progress import note
 
@@ -44,29 +44,29 @@ def readouts(model: Model, values: np.ndarray, backend: Backend) -> Estimates:
     return circuit_by_circuit(model, features, backend)
 
 
-def head_for(model: Model, backend: Backend) -> Head:
-    """Models of format 1 know a device only by its profile's name."""
-    if backend.exact:
-        return model.head
-    return model.calibrations.get(backend.place) or model.calibrations.get(backend.name, model.head)
-
-
 def outputs(model: Model, values: np.ndarray, backend: Backend) -> np.ndarray:
     features = model.features.transform(values)
-    if _worth_planning(backend, features):
-        measured = _measure(model, features, backend)
-        if measured.by_position:
-            return model.head.outputs(measured.calibrated)
-        found = measured.raw
-    else:
-        found = circuit_by_circuit(model, features, backend)
-    # Only now is it known which device a profile such as `least_busy` stands for.
-    head = head_for(model, backend)
-    if backend.remote and head is model.head and (model.calibrations or model.positions):
-        note(
-            f"the model was calibrated on another device or other qubits, so it ran uncalibrated on {backend.name}"
+    if not _worth_planning(backend, features):
+        return model.head.outputs(
+            _calibrated(model, circuit_by_circuit(model, features, backend).values, backend)
         )
-    return head.outputs(found.values)
+    measured = _measure(model, features, backend)
+    return model.head.outputs(
+        measured.calibrated if measured.by_position else _calibrated(model, measured.raw.values, backend)
+    )
+
+
+def _calibrated(model: Model, measured: np.ndarray, backend: Backend) -> np.ndarray:
+    """By the whole device's calibration. Models of format 1 know a device only by its profile's name."""
+    lines = model.calibrations.get(backend.place) or model.calibrations.get(backend.name)
+    if backend.remote and model.calibrations and not lines:
+        note(
+            f"the model's calibrations are for other devices or qubits, so it ran uncalibrated on {backend.name}"
+        )
+    if backend.exact or not lines:
+        return measured
+    slope, shift = np.array([lines.get(readout, (1.0, 0.0)) for readout in range(measured.shape[1])]).T
+    return slope * measured + shift
 
 
 def predict(model: Model, values: np.ndarray, backend: Backend) -> Prediction:
@@ -77,7 +77,7 @@ def question(model: Model, features: np.ndarray) -> "Question":
     from qarp.backends.measuring.question import Question
 
     parts = [(circuit.elementary, circuit.angles(weights, features)) for circuit, weights in model.parts]
-    return Question(parts, model.exact_readouts(features), _ThroughHead(model), model.positions)
+    return Question(parts, model.exact_readouts(features), _ThroughHead(model), model.calibrations)
 
 
 def _worth_planning(backend: Backend, features: np.ndarray) -> bool:
@@ -99,10 +99,7 @@ class _ThroughHead:
 
     def tolerance(self, readouts: np.ndarray) -> np.ndarray:
         head = self.model.head
-        # Errors of one size in all of an output's readouts add up to this many times that size.
-        magnification = np.sqrt(np.bincount(head.output, head.scale**2))[head.output]
-        allowed = self.model.task.tolerance(head.outputs(readouts))[:, head.output]
-        return np.divide(allowed, magnification, out=np.full_like(allowed, np.inf), where=head.scale != 0)
+        return head.tolerance(readouts, self.model.task.tolerance(head.outputs(readouts)))
 
     def agrees(self, readouts: np.ndarray, exact: np.ndarray) -> np.ndarray:
         return self.model.task.agrees(self.model.head.outputs(readouts), self.model.head.outputs(exact))

@@ -12,11 +12,11 @@ from qarp.backends.measuring.choices import choices, what_would_fit
 from qarp.backends.measuring.plan import Plan
 from qarp.backends.measuring.pooling import Measurement, lines_of_positions, pooled
 from qarp.backends.measuring.question import Question
-from qarp.backends.orders import Lines, Order
+from qarp.backends.orders import Economy, Lines, Order
 from qarp.backends.spending.modes import DryRun
 
 # A position that holds one copy of many needs fewer rows, as it also draws on what the others show.
-_SAMPLES_PER_READOUT, _LEAST_ROWS = 96, 8
+_SAMPLES_PER_CIRCUIT, _LEAST_PROBES = 96, 8
 _CALIBRATION_SHOTS = 128
 
 
@@ -32,16 +32,20 @@ def measure(backend: Backend, question: Question) -> Measurement:
 
 
 def calibrate_positions(backend: Backend, question: Question) -> Lines:
-    """Runs the question's first rows once at each place that their circuit has."""
+    """Where circuits are packed, each runs a few of its cells at every place that it has."""
     economy = backend.economy([batch.circuit for batch in question.batches])
-    order = Order(question.batches, backend.shots)
-    if economy and max(economy.copies) > 1:
-        question = question.first_rows(max(_SAMPLES_PER_READOUT // max(economy.copies), _LEAST_ROWS))
-        order = Order(
-            question.batches,
-            backend.shots,
-            question.by_cell(np.array(economy.copies)[question.batch_of_readout]),
-        )
+    if not economy or max(economy.copies) == 1:
+        return _lines(backend, question, None, economy)
+    probes = question.probes(max(_SAMPLES_PER_CIRCUIT // max(economy.copies), _LEAST_PROBES))
+    found = _lines(backend, probes, probes.by_cell(np.array(economy.copies)), economy)
+    first = question.first_of_batch.tolist()
+    return {place: {first[batch]: line for batch, line in own.items()} for place, own in found.items()}
+
+
+def _lines(
+    backend: Backend, question: Question, repeats: np.ndarray | None, economy: Economy | None
+) -> Lines:
+    order = Order(question.batches, backend.shots, repeats)
     if economy and backend.auto_shots:
         order = replace(
             order, shots=max(_CALIBRATION_SHOTS, economy.least_shots), repeats=np.bincount(order.cells)

@@ -73,9 +73,12 @@ def _stored_lines(question: Question, samples: Samples) -> np.ndarray:
     """A slope and a shift for each sample, which change nothing where its place has no calibration."""
     names, places = _numbered_places(samples)
     table = np.tile([1.0, 0.0], (len(names), question.exact.shape[1], 1))
+    firsts = question.first_of_batch[question.batch_of_readout].tolist()
     for number, name in enumerate(names):
-        for readout, line in question.lines.get(name, {}).items():
-            table[number, readout] = line
+        if own := question.lines.get(name):
+            table[number] = [
+                own.get(readout) or own.get(first, (1.0, 0.0)) for readout, first in enumerate(firsts)
+            ]
     return table[places, _readouts(question, samples)]
 
 

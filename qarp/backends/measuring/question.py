@@ -37,16 +37,20 @@ class Question:
     @cached_property
     def batches(self) -> tuple[Batch, ...]:
         """Equal circuits share a batch, row by row."""
-        batches = []
-        for circuit in dict.fromkeys(circuit for circuit, _ in self.parts):
-            angles = np.hstack([angles for other, angles in self.parts if other == circuit])
-            batches.append(Batch(circuit, angles.reshape(len(angles) * angles.shape[1], circuit.slots)))
-        return tuple(batches)
+        by_circuit: dict[Elementary, list[np.ndarray]] = {}
+        for circuit, angles in self.parts:
+            by_circuit.setdefault(circuit, []).append(angles)
+        return tuple(Batch(circuit, np.concatenate(np.hstack(own))) for circuit, own in by_circuit.items())
 
     @cached_property
     def batch_of_readout(self) -> np.ndarray:
         number = {batch.circuit: index for index, batch in enumerate(self.batches)}
         return np.concatenate([[number[circuit]] * angles.shape[1] for circuit, angles in self.parts])
+
+    @cached_property
+    def first_of_batch(self) -> np.ndarray:
+        """Each batch's first readout."""
+        return np.unique(self.batch_of_readout, return_index=True)[1]
 
     @cached_property
     def _entries(self) -> np.ndarray:
@@ -56,6 +60,17 @@ class Question:
     def first_rows(self, count: int) -> "Question":
         parts = [(circuit, angles[:count]) for circuit, angles in self.parts]
         return replace(self, parts=parts, exact=self.exact[:count])
+
+    def probes(self, count: int) -> "Question":
+        """A readout for each batch, with `count` of its cells that span their exact values."""
+        exact, batch_of_cell = self.by_cell(self.exact), self.by_cell(self.batch_of_readout)
+        parts, columns = [], []
+        for number, (circuit, angles) in enumerate(self.batches):
+            own = exact[batch_of_cell == number]
+            chosen = np.argsort(own, kind="stable")[np.linspace(0, len(own) - 1, count).round().astype(int)]
+            parts.append((circuit, angles[chosen, None]))
+            columns.append(own[chosen])
+        return replace(self, parts=parts, exact=np.column_stack(columns))
 
     def by_cell(self, table: np.ndarray) -> np.ndarray:
         """From anything that broadcasts to (rows, readouts)."""

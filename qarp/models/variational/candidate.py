@@ -11,7 +11,7 @@ from qarp.circuits.design import Design
 from qarp.circuits.program import Program
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
-from qarp.models.calibration import CALIBRATION_ROWS, calibrated_head
+from qarp.models.calibration import CALIBRATION_ROWS, measured_lines, with_lines
 from qarp.models.model import Candidate, Head, Model, Training
 from qarp.models.running import workloads
 from qarp.models.tasks.task import Task
@@ -100,7 +100,8 @@ class VariationalCandidate(Candidate):
         calibrating = [] if backend.exact else workloads(model, min(len(data), CALIBRATION_ROWS))
         with backend.reserve([*calibrating, *trainer.workloads(run)]):
             if calibrating:
-                model = replace(model, head=calibrated_head(model, data.values, backend, training.seed))
+                lines = measured_lines(model, data.values, backend, training.seed)
+                model = replace(model, head=model.head.corrected(*lines))
             model.resume(run)
             trainer.descend(run)
         return self._finished(replace(model, task=training.task), run, lesson, training)
@@ -117,11 +118,8 @@ class VariationalCandidate(Candidate):
             model.resume(head_only)
             head_only.pace[:, :SCALE] = 0.0
             Trainer(model, lesson.inputs, Training(training.task)).descend(head_only)
-            model = replace(
-                after(head_only, model),
-                losses=model.losses,
-                calibrations={training.backend.place: model.head},
-            )
+            exact = replace(after(head_only, model), losses=model.losses)
+            model = with_lines(exact, training.backend, *exact.head.correction_to(model.head))
         return _adjusted(model, lesson)
 
     def shrunk(self, model: Model, data: Dataset, training: Training) -> Iterator[tuple[Candidate, Model]]:
@@ -169,11 +167,5 @@ def _adjusted(model: VariationalModel, lesson: Lesson) -> VariationalModel:
     rows = lesson.data.sample_rows(_MOST_ADJUSTING_ROWS, np.random.default_rng(0))
     outputs = model.head.outputs(model.exact_readouts(lesson.inputs[rows]))
     answers, probabilities = lesson.task.adjustment(outputs, lesson.data.standing_in(rows))
-
-    def moved(head: Head) -> Head:
-        return head._replace(bias=head.bias + answers)
-
-    calibrations = {name: moved(head) for name, head in model.calibrations.items()}
-    return replace(
-        model, head=moved(model.head), calibrations=calibrations, to_probabilities=probabilities - answers
-    )
+    head = model.head._replace(bias=model.head.bias + answers)
+    return replace(model, head=head, to_probabilities=probabilities - answers)

@@ -35,7 +35,6 @@ def after(run: Descent, model: VariationalModel) -> VariationalModel:
         to_probabilities=np.zeros(len(run.parameters)),
         losses=np.concatenate([model.losses, run.losses]),
         calibrations={},
-        positions={},
     )
 
 

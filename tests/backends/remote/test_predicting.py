@@ -123,7 +123,7 @@ def test_a_stored_calibration_serves_a_single_row_and_only_at_its_own_place(wide
     model.calibrate(X, "paid").save(tmp_path / "model.qarp")
     model, exact = qarp.load(tmp_path / "model.qarp"), model.decision_function(X[:1])
     assert np.abs(model.decision_function(X[:1], "paid") - exact).max() < np.abs(plain - exact).max() / 3
-    places = set(model.fitted_.model.positions)
+    places = set(model.fitted_.model.calibrations)
     assert places == {place for job in Journal().jobs() for place in job.places.values()} and len(places) > 3
 
 
