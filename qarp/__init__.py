@@ -1,4 +1,4 @@
-"""Find, train and run the smallest quantum circuit that classifies a table well."""
+"""Find, train and run the smallest quantum circuit that learns a table well."""
 
 from importlib import import_module
 from typing import Any
@@ -8,11 +8,13 @@ __version__ = "0.1.0"
 # Resolved on first use, so that `import qarp` costs milliseconds.
 _HOMES = {
     "Ansatz": "qarp.hookspecs",
-    "AutoCircuitClassifier": "qarp.estimators.auto",
+    "AutoCircuitClassifier": "qarp.estimators.classifier",
+    "AutoCircuitRegressor": "qarp.estimators.regressor",
     "Backend": "qarp.backends.base",
     "BackendError": "qarp.support.errors",
     "BackendKind": "qarp.hookspecs",
     "CircuitClassifier": "qarp.estimators.classifier",
+    "CircuitRegressor": "qarp.estimators.regressor",
     "Embedding": "qarp.hookspecs",
     "Estimates": "qarp.backends.base",
     "InputError": "qarp.support.errors",
@@ -21,7 +23,7 @@ _HOMES = {
     "QarpError": "qarp.support.errors",
     "fit": "qarp.api.fit",
     "hookimpl": "qarp.hookspecs",
-    "load": "qarp.estimators.classifier",
+    "load": "qarp.estimators.loading",
     "load_table": "qarp.data.table",
     "measure": "qarp.measures.profile",
     "noise": "qarp.api.noise",

@@ -62,11 +62,13 @@ class MeasureSet:
     """Named numbers that describe a table.
 
     `compute(X, y, seed)` gets finite floats of shape (rows, columns) and class numbers from 0, and returns
-    finite floats by name.
+    finite floats by name. It is used for the `tasks` that it names, and for "regression" `y` holds floats.
     """
 
     name: str
     compute: Callable[[np.ndarray, np.ndarray, int], Mapping[str, float]]
+    _: KW_ONLY
+    tasks: tuple[Literal["classification", "regression"], ...] = ("classification",)
 
 
 @dataclass(frozen=True)

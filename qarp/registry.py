@@ -119,6 +119,10 @@ def _validate(item: Any) -> None:
             raise unknown(key, value, _CHOICES[key])
     if isinstance(item, Ansatz):
         limits.whole_number("min_qubits", item.min_qubits, limits.QUBITS)
+    if isinstance(item, MeasureSet) and not (
+        item.tasks and {*item.tasks} <= {"classification", "regression"}
+    ):
+        raise ValueError("tasks must be a tuple of 'classification', 'regression' or both")
     if isinstance(item, Embedding) and item.columns:
         for qubits in range(1, limits.QUBITS + 1):
             limits.whole_number(f"columns({qubits})", item.columns(qubits), 10**9, least=0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qarp.circuits.design import Design
 from qarp.data.terms import Terms
@@ -15,31 +15,28 @@ from qarp.search.result import Recommendation
 from qarp.support.errors import InputError, unknown
 from qarp.validation.problem import Problem
 
-if TYPE_CHECKING:
-    from qarp.estimators.classifier import CircuitClassifier
-
 _NAMING = [field.name for field in fields(Design)]
 _OTHER = ("protocol", "test", "backend", "shots", "noise_aware", "on_device", "gradient", "random_state")
 
 
-def fit(X: Any, y: Any = None, **options: Any) -> "CircuitClassifier":
+def fit(X: Any, y: Any = None, **options: Any) -> Any:
     """What `qarp fit` does: train the circuit that is named, or else the one that is recommended.
 
     It takes the keywords of `recommend`, apart from the paper's, and of `CircuitClassifier`. Unlike that class, it
     cross-validates a named circuit, so that `circuit_.accuracy` holds for new rows. The evidence, with any
-    scores on `test`, is in `recommendation_`.
+    scores on `test`, is in `recommendation_`. For a numeric target the result is a `CircuitRegressor`.
     """
-    from qarp.estimators.classifier import classifier_of
+    from qarp.estimators.loading import estimator_of
 
     known = [*_NAMING, *_OTHER, *(field.name for kind in (Request, Terms) for field in fields(kind))]
     if strangers := [name for name in options if name not in known]:
         raise unknown("keyword", strangers[0], known)
     fitted, recommendation = fitted_with(X, y, options)
-    classifier = classifier_of(
+    estimator = estimator_of(
         fitted, {name: options[name] for name in _OTHER if name in options and name != "test"}
     )
-    classifier.recommendation_ = recommendation
-    return classifier
+    estimator.recommendation_ = recommendation
+    return estimator
 
 
 def fitted_with(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fitted, Recommendation]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from qarp.backends.base import Backend
+from qarp.data.labels import CLASSIFICATION
 from qarp.data.terms import Terms
 from qarp.knowledge.store import KnowledgeBase
 from qarp.models.fitting import Destination
@@ -26,6 +27,7 @@ def recommend(
     verify: bool = True,
     random_state: RandomState = 0,
     *,
+    task: str | None = None,
     metric: str | None = None,
     groups: Any = None,
     time: Any = None,
@@ -64,7 +66,9 @@ def recommend(
     backend, shots, noise_aware : a profile from backends.yaml. Circuits are routed for its device, and trained
         and tested under its noise. A paid device is imitated from its calibration, and nothing is submitted.
     verify : race a short list on the table. Otherwise train nothing, and only predict.
+    task : "classification" or "regression". By default, labels that can be classes are, and other numbers aren't.
     metric : "accuracy" (the default), "balanced_accuracy", "roc_auc", "average_precision", "f1", "mcc" or "log_loss".
+        For regression "r2" (the default), "rmse" or "mae".
     groups, time : a value a row, or a column's name. Scores are then for new groups, or for later rows.
         `time="rows"` is the rows' order, and `groups="none"` declares them independent. By default qarp looks.
     cv : a number of folds, a splitter of scikit-learn's, or pairs of training and test rows.
@@ -72,6 +76,7 @@ def recommend(
     sample_weight, class_weight : as in scikit-learn, for training and for scores. The first may name a column.
     keep, categorical : columns to use as features whatever they look like, and to read as categories.
     prefer, tolerance : "small" picks the smallest circuit within `tolerance` of the best. "accurate" ignores size.
+        For regression the tolerance is in R², whatever the metric.
     family, embedding, ansatz, entangled, min_qubits, max_qubits : the circuits to consider.
     max_two_qubit_gates, max_gates : limits on all that runs for a row, routed where there is a device.
     time_budget : search for about this many seconds, and return the best so far.
@@ -102,6 +107,10 @@ def recommend(
 def _as_in_paper(search: Search, depth_learner: str | None, measures: str) -> Recommendation:
     from qarp.paper.recommender import recommend_as_paper
 
+    if search.problem.task.name != CLASSIFICATION:
+        raise InputError(
+            f"the paper's recommender is for classification, and this is {search.problem.task.name}"
+        )
     data, request = search.problem.data, search.request
     advice = recommend_as_paper(
         data.fitter.training_rows(

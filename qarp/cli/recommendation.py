@@ -82,7 +82,9 @@ def _score(result: "Recommendation") -> str:
         return "Not measured."
     how = f"by {best.accuracy_source} on {result.tested_on}" if result.verified else "predicted, not measured"
     noiseless = (
-        "" if best.noiseless_accuracy is None else f" Without noise it scores {best.noiseless_accuracy:.3f}."
+        ""
+        if best.noiseless_accuracy is None
+        else f" Without noise it scores {with_error(best.noiseless_accuracy)}."
     )
     return f"{in_words(best.metric)} {with_error(best.accuracy, best.accuracy_error)}, {how}.{noiseless}"
 

@@ -4,14 +4,28 @@ import click
 
 from qarp.cli.options import Command
 
-# Spelled out here so that help needn't import the tasks; a test holds the two lists equal.
-METRICS = ("accuracy", "balanced_accuracy", "roc_auc", "average_precision", "f1", "mcc", "log_loss")
+# Spelled out here so that help needn't import the tasks; a test holds them equal. Each task's default is first.
+METRICS = {
+    "classification": (
+        "accuracy",
+        "balanced_accuracy",
+        "roc_auc",
+        "average_precision",
+        "f1",
+        "mcc",
+        "log_loss",
+    ),
+    "regression": ("r2", "rmse", "mae"),
+}
 
+task = click.option("--task", type=click.Choice(list(METRICS)), help="By default it follows from the target.")
 metric = click.option(
     "--metric",
     metavar="NAME",
     callback=lambda context, option, value: value and value.replace("-", "_"),
-    help=f"{', '.join(METRICS)}.  [default: accuracy]",
+    help=" ".join(
+        f"For {name}: {first} (default), {', '.join(rest)}." for name, (first, *rest) in METRICS.items()
+    ),
 )
 weights = click.option("--weights", "sample_weight", metavar="COLUMN", help="What each row counts for.")
 test = click.option("--test", metavar="FILE", help="Also score on this file, which nothing is chosen on.")
@@ -37,4 +51,4 @@ def splitting(command: Command) -> Command:
 
 def terms(command: Command) -> Command:
     """All that `Terms` takes."""
-    return columns(splitting(weights(metric(command))))
+    return task(columns(splitting(weights(metric(command)))))

@@ -7,35 +7,50 @@ from typing import Any
 import numpy as np
 
 from qarp.data.features import FeatureFitter
-from qarp.data.labels import encode_labels
-from qarp.data.sampling import LEAST_OF_A_CLASS, stratified_sample
+from qarp.data.labels import CLASSIFICATION, as_numbers, encode_labels
+from qarp.data.sampling import LEAST_OF_A_CLASS, strata_of, stratified_sample
 from qarp.data.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`values` follow `schema`, `y` holds class numbers, and `weights` are above 0."""
+    """`values` follow `schema`, `y` holds class numbers or floats, and `weights` are above 0.
+
+    Where some targets are outliers, `y` holds them at the edge of the others, and `truth` has them as they are.
+    """
 
     schema: Schema
     values: np.ndarray
     y: np.ndarray
     weights: np.ndarray
+    truth: np.ndarray | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any) -> "Dataset":
+    def of(cls, X: Any, y: Any, task: str = CLASSIFICATION) -> "Dataset":
         schema, values = Schema.read(X)
-        return cls(schema, values, encode_labels(y, len(values))[1], np.ones(len(values)))
+        encoded = encode_labels(y, len(values))[1] if task == CLASSIFICATION else as_numbers(y, len(values))
+        return cls(schema, values, encoded, np.ones(len(values)))
 
     def __len__(self) -> int:
         return len(self.y)
 
-    @property
+    @cached_property
     def strata(self) -> np.ndarray:
-        """The kinds of row that every sample and fold should hold its share of."""
-        return self.y
+        return strata_of(self.y)
+
+    @property
+    def observed(self) -> np.ndarray:
+        """The targets that predictions are scored against."""
+        return self.y if self.truth is None else self.truth
+
+    @property
+    def usual(self) -> np.ndarray:
+        """Which rows' targets are no outliers."""
+        return self.y == self.observed
 
     def take(self, rows: np.ndarray) -> "Dataset":
-        return Dataset(self.schema, self.values[rows], self.y[rows], self.weights[rows])
+        truth = None if self.truth is None else self.truth[rows]
+        return Dataset(self.schema, self.values[rows], self.y[rows], self.weights[rows], truth)
 
     def sample(self, size: int, rng: np.random.Generator) -> "Dataset":
         return self if len(self) <= size else self.standing_in(self.sample_rows(size, rng))

@@ -9,7 +9,7 @@ import numpy as np
 
 from qarp.data.encoding import Encoder
 from qarp.data.reduction import principal_axes, rank_columns
-from qarp.data.sampling import stratified_sample
+from qarp.data.sampling import strata_of, stratified_sample
 from qarp.data.schema import Schema
 
 SCALINGS = ("none", "standard", "quantile")
@@ -111,8 +111,7 @@ class FeatureFitter:
         self._bounds = _training_range(self.encoder, values)
         enough = max(_MOST_FITTING_CELLS // self.available, 5000)
         if len(y) > enough:
-            strata = np.zeros(len(y), int) if y.dtype.kind == "f" else y
-            sample = stratified_sample(strata, enough, np.random.default_rng(0))
+            sample = stratified_sample(strata_of(y), enough, np.random.default_rng(0))
             values, y, weights = values[sample], y[sample], None if weights is None else weights[sample]
         self._values, self._y, self._weights = values, y, weights
         self._scaled: dict[str, _Scaled] = {}

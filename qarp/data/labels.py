@@ -1,4 +1,4 @@
-"""Labels of any type to class numbers."""
+"""Labels of any type to class numbers, or to the floats of a regression."""
 
 import re
 import unicodedata
@@ -11,8 +11,56 @@ import pandas as pd
 
 from qarp.data.rules import spelling
 from qarp.support import limits
-from qarp.support.errors import InputError
+from qarp.support.errors import InputError, unknown
 from qarp.support.words import counted
+
+CLASSIFICATION, REGRESSION = TASKS = ("classification", "regression")
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal")
+# Squares of larger targets overflow.
+_LARGEST_TARGET = 1e150
+
+
+def task_of(y: Any, asked: str | None = None) -> str:
+    """Unless one is `asked` for, labels that can be classes are classified, and other numbers are regressed."""
+    if asked not in (None, *TASKS):
+        raise unknown("task", asked, TASKS)
+    if asked or y is None or not (labels := np.asarray(y)).ndim:
+        return asked or CLASSIFICATION
+    if pd.api.types.infer_dtype(labels.ravel()) not in _NUMERIC:
+        return CLASSIFICATION
+    distinct = pd.unique(labels.ravel()[~pd.isna(labels.ravel())]).astype(float)
+    fractions = (distinct[np.isfinite(distinct)] % 1).any()
+    many = _too_varied(len(distinct), len(labels)) or len(distinct) > limits.CLASSES
+    return REGRESSION if fractions or many else CLASSIFICATION
+
+
+def doubt_about_task(y: Any, task: str) -> str | None:
+    """For a task that nobody asked for: a note, where whole numbers could as well be the other one."""
+    labels = np.asarray(y).ravel()
+    if pd.api.types.infer_dtype(labels) not in _NUMERIC:
+        return None
+    distinct = pd.unique(labels).astype(float)
+    if len(distinct) <= 2 or (distinct % 1).any():
+        return None
+    if task == CLASSIFICATION:
+        return "The target's whole numbers are taken as classes; --task regression takes them as quantities."
+    return "The target's whole numbers are too varied for classes, so this is --task regression."
+
+
+def as_numbers(y: Any, rows: int) -> np.ndarray:
+    """The target of a regression, as floats."""
+    labels = _as_labels(y, rows)
+    if labels.dtype.kind in "cMm":
+        raise InputError(f"regression needs real numbers as its target, not {labels.dtype}")
+    try:
+        numbers = labels.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"regression needs numbers as its target: {error}") from error
+    if not np.isfinite(numbers).all():
+        raise InputError("the target contains infinity or NaN")
+    if (np.abs(numbers) > _LARGEST_TARGET).any():
+        raise InputError(f"the target has values past {_LARGEST_TARGET:g}; give it in larger units")
+    return numbers
 
 
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -84,7 +132,7 @@ def _truth(label: Any) -> bool | None:
 
 def _as_labels(y: Any, rows: int) -> np.ndarray:
     if y is None:
-        raise InputError("classification requires y to be passed, but the target y is None")
+        raise InputError("training requires y to be passed, but the target y is None")
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and isinstance(y, list | tuple):
         as_given = np.asarray(y, dtype=object)  # NumPy would spell a NaN or a number among text as text
@@ -98,6 +146,10 @@ def _as_labels(y: Any, rows: int) -> np.ndarray:
     return labels
 
 
+def _too_varied(distinct: int, rows: int) -> bool:
+    return distinct > 20 and distinct > rows / 2
+
+
 def _check_classes(classes: np.ndarray, rows: int) -> None:
     count = len(classes)
     if count < 2:
@@ -105,9 +157,9 @@ def _check_classes(classes: np.ndarray, rows: int) -> None:
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise InputError("the target contains infinity")
     if classes.dtype.kind == "f" and (classes % 1).any():
-        raise InputError(f"the target is continuous ({count:,} values, with fractions); qarp needs classes")
-    if count > 20 and count > rows / 2:
+        raise InputError(f"the target is continuous ({count:,} values, with fractions), so it has no classes")
+    if _too_varied(count, rows):
         raise InputError(
-            f"the target looks continuous or like an ID ({count:,} values in {rows:,} rows); qarp needs classes"
+            f"the target looks continuous or like an ID ({count:,} values in {rows:,} rows), so it has no classes"
         )
     limits.check("classes in the target (is it continuous?)", count, limits.CLASSES)

@@ -10,6 +10,7 @@ from qarp.data.columns import Cells
 from qarp.data.inference import Understood, Wish, look_like_dates
 from qarp.data.readers.sheet import Sheet, name_at
 from qarp.data.rules.spelling import folded
+from qarp.data.sampling import strata_of
 from qarp.support.errors import InputError, unknown
 
 TARGET_NAMES = ("target", "label", "class", "labels", "classes", "outcome", "species", "diagnosis", "y")
@@ -190,8 +191,9 @@ def _is_serial(column: Cells, first: bool) -> bool:
     return distinct and not (values % 1).any() and bool(first or high - low < middle / 20)
 
 
-def giveaways(columns: dict[str, Cells], classes: np.ndarray) -> list[str]:
-    """The columns that all but fix the class: sorted by one of them, the rows fall into runs of a class."""
+def giveaways(columns: dict[str, Cells], y: np.ndarray) -> list[str]:
+    """The columns that all but fix the target: sorted by one, the rows fall into runs of a class or a range."""
+    classes = strata_of(y)
     rows = np.random.default_rng(0).choice(len(classes), min(len(classes), _LEAK_ROWS), replace=False)
     labels = classes[rows]
     counts = np.bincount(labels)

@@ -10,6 +10,7 @@ import pandas as pd
 from qarp.data.aside import read_aside
 from qarp.data.columns import Cells, read_cells
 from qarp.data.frames import as_frame
+from qarp.data.labels import CLASSIFICATION
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet, name_at
@@ -18,7 +19,7 @@ from qarp.data.rules.amounts import is_word
 from qarp.data.rules.column import Column
 from qarp.data.rules.names import listed, match_names
 from qarp.data.schema import Schema
-from qarp.data.targets import read_labels
+from qarp.data.targets import read_labels, read_numbers
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.words import counted
@@ -47,6 +48,7 @@ def load_labelled(
     target: str | None,
     layout: Sequence[str] | None = None,
     extra: Sequence[str] = (),
+    task: str = CLASSIFICATION,
     seed: int = 0,
 ) -> tuple[pd.DataFrame, np.ndarray, dict[str, np.ndarray]]:
     """The rows that have a label, as `load_rows` gives them, their labels, and the `extra` columns."""
@@ -55,7 +57,11 @@ def load_labelled(
         taken = [*(found[name] for name in schema.names if name in found), *beside.values()]
         label = _label_column(sheet, found, target, taken)
         cells = sheet.read(list(dict.fromkeys([label, *beside.values()])), {label, *beside.values()})
-        labels, labelled, _ = read_labels(cells[label], as_codes=True)
+        labels, labelled, _ = (
+            read_labels(cells[label], as_codes=True)
+            if task == CLASSIFICATION
+            else read_numbers(cells[label], sheet.decimal)
+        )
         if not labelled.all():
             note(f"Left out {counted(int((~labelled).sum()), 'row')} without a label.")
         columns = {name: read_aside(name, cells[beside[name]], sheet.decimal)[labelled] for name in extra}

@@ -4,6 +4,15 @@ import numpy as np
 
 # Enough rows to learn a class from, and to score it to about 0.05.
 LEAST_OF_A_CLASS = 100
+_RANGES = 5
+
+
+def strata_of(y: np.ndarray) -> np.ndarray:
+    """The kinds of row that a sample should hold its share of: classes, or for floats a few equally full ranges."""
+    if y.dtype.kind != "f":
+        return y
+    ranges = np.searchsorted(np.sort(y), y) * _RANGES // len(y)
+    return np.unique(ranges, return_inverse=True)[1]
 
 
 def by_class(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

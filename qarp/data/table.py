@@ -17,20 +17,18 @@ from qarp.data.aside import as_array, read_aside
 from qarp.data.columns import Cells
 from qarp.data.frames import as_frame
 from qarp.data.inference import Understood, Wish, understand
-from qarp.data.labels import encode_labels
+from qarp.data.labels import CLASSIFICATION, TASKS
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet
 from qarp.data.rows import load_labelled, load_rows
 from qarp.data.rules.names import listed
 from qarp.data.schema import Schema
-from qarp.data.targets import read_labels
+from qarp.data.targets import read_target
 from qarp.support.errors import InputError, unknown
 from qarp.support.words import counted
 
 __all__ = ["Table", "load_labelled", "load_rows", "load_table"]
-
-TASKS = ("classification",)
 
 _Chosen = Sequence[str | int]
 _MOST_REMARKS = 4
@@ -72,8 +70,8 @@ class Table:
         return roles.find_column(self.layout, wanted)
 
     @cached_property
-    def classes(self) -> int:
-        return len(pd.unique(self.y))
+    def classes(self) -> int | None:
+        return len(pd.unique(self.y)) if self.task == CLASSIFICATION else None
 
     def summary(self) -> dict[str, Any]:
         """The `dataset` object of `--json`."""
@@ -93,9 +91,9 @@ class Table:
     def describe(self) -> list[str]:
         """A few lines on how the file was understood."""
         rows, features = self.X.shape
+        target = f"{self.classes} classes in" if self.classes else "regression on"
         lines = [
-            f"{self.name}: {counted(rows, 'row')}, {counted(features, 'feature')}, "
-            f"{self.classes} classes in {self.target!r}",
+            f"{self.name}: {counted(rows, 'row')}, {counted(features, 'feature')}, {target} {self.target!r}",
             f"Features: {listed(list(self.X.columns), most=6)}",
         ]
         by_reason: dict[str, list[str]] = {}
@@ -123,7 +121,8 @@ def load_table(
     """Read a file, `-` for standard input, or a built-in set.
 
     Columns are given by name, or by position from 0. `keep` and `categorical` overrule how a column was
-    understood, and those in `aside` go to `Table.aside`. `seed` draws the synthetic sets.
+    understood, and those in `aside` go to `Table.aside`. `seed` draws the synthetic sets. Without a `task`,
+    a target that can be classes is, and other numbers make a regression.
     """
     source = os.fspath(source)
     if task not in (None, *TASKS):
@@ -175,9 +174,12 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     verbatim = {target, *plan.aside, *(column for column in wishes if wishes[column] == "categorical")}
     cells = sheet.read([column for column in sheet.names if left_out.get(column) != _DROPPED], verbatim)
     try:
-        as_codes = task == "classification" or plan.wishes.get(target) == "categorical"
-        y, labelled, label_notes = read_labels(cells.pop(target), as_codes)
-        _, classes = encode_labels(y, len(y))
+        asked = task or (CLASSIFICATION if plan.wishes.get(target) == "categorical" else None)
+        task, y, encoded, labelled, label_notes = read_target(cells.pop(target), sheet.decimal, asked)
+        if not asked and task != CLASSIFICATION and roles.numbers_the_rows(y):
+            raise InputError(
+                "the target only numbers the rows, like an ID; --task regression takes it even so"
+            )
     except InputError as error:
         raise InputError(f"{error} (the target is column {target!r}; --target chooses another)") from error
 
@@ -210,10 +212,10 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     features = {column: each.cells for column, each in columns.items()}
     notes = [*sheet.notes, *_notes_on_layout(sheet, plan), *label_notes]
     notes += _shortened([each.remark for each in columns.values() if each.remark])
-    notes += [] if sheet.curated else _warnings(features, classes, plan)
+    notes += [] if sheet.curated else _warnings(features, encoded, plan)
     X = as_frame([each.column for each in columns.values()], features)
     left_out = {column: left_out[column] for column in sheet.names if column in left_out}
-    return Table(X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, "classification")
+    return Table(X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, task)
 
 
 def _way_to_keep(reasons: Collection[str]) -> str:
@@ -227,11 +229,11 @@ def _notes_on_layout(sheet: Sheet, plan: _Plan) -> Iterator[str]:
         yield f"The target is {plan.target!r} because {plan.why}; --target chooses another."
 
 
-def _warnings(features: dict[str, Cells], classes: np.ndarray, plan: _Plan) -> Iterator[str]:
+def _warnings(features: dict[str, Cells], y: np.ndarray, plan: _Plan) -> Iterator[str]:
     for column, cells in features.items():
         if len(cells) >= 10 and column not in plan.wishes and roles.numbers_the_rows(cells):
             yield f"Column {column!r} counts up by one, and is used; --drop it if it only numbers the rows."
-    if leaks := roles.giveaways(features, classes):
+    if leaks := roles.giveaways(features, y):
         subject = "Each of" if len(leaks) > 1 else "Column"
         yield f"{subject} {listed(leaks)} gives away the target; --drop it if new rows won't have it."
 

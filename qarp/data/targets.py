@@ -1,12 +1,15 @@
 """A file's target column as labels."""
 
 import re
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from qarp.data.columns import Text
-from qarp.data.inference import are_short_codes, twins
+from qarp.data.inference import are_short_codes, twins, understand
+from qarp.data.labels import CLASSIFICATION, REGRESSION, as_numbers, doubt_about_task, encode_labels
 from qarp.data.rules import spelling
 from qarp.data.rules.amounts import is_number
 from qarp.support import limits
@@ -14,6 +17,51 @@ from qarp.support.errors import InputError
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _PLAIN_NUMBER = re.compile(r"-?(?:(?:0|[1-9][0-9]{0,14})(?:[.,][0-9]+)?(?:[eE][-+][0-9]+)?|(?i:inf))")
+
+
+class Target(NamedTuple):
+    """`y` is for the rows that are `labelled`, and `encoded` is its class numbers or floats."""
+
+    task: str
+    y: np.ndarray
+    encoded: np.ndarray
+    labelled: np.ndarray
+    notes: list[str]
+
+
+def read_target(cells: pa.ChunkedArray, mark: str | None, task: str | None) -> Target:
+    """Unless a `task` is given, a column that can be classes is, and any other must be numbers."""
+    target = _as_numbers(cells, mark) if task == REGRESSION else _as_classes_if_possible(cells, mark, task)
+    doubt = None if task else doubt_about_task(target.y, target.task)
+    return target._replace(notes=[*target.notes, doubt]) if doubt else target
+
+
+def _as_classes_if_possible(cells: pa.ChunkedArray, mark: str | None, task: str | None) -> Target:
+    try:
+        y, labelled, notes = read_labels(cells, as_codes=task == CLASSIFICATION)
+        return Target(CLASSIFICATION, y, encode_labels(y, len(y))[1], labelled, notes)
+    except InputError:
+        if task is None:
+            with suppress(InputError):
+                return _as_numbers(cells, mark)
+        raise
+
+
+def _as_numbers(cells: pa.ChunkedArray, mark: str | None) -> Target:
+    y, labelled, notes = read_numbers(cells, mark)
+    if y.min() == y.max():
+        raise InputError(f"the target has only one value ({y[0]:g}), so there is nothing to learn")
+    return Target(REGRESSION, y, y, labelled, notes)
+
+
+def read_numbers(cells: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """As `read_labels`, for a regression. The cells are read as a feature's are, so `$1,200` and `5%` will do."""
+    column, numbers, remark = understand("target", cells, mark, "keep", dates=False)
+    if not isinstance(numbers, np.ndarray) or column.kind == "date":
+        raise InputError("regression needs numbers as its target")
+    if not (labelled := ~np.isnan(numbers)).any():
+        raise InputError("no row has a label")
+    return as_numbers(numbers[labelled], int(labelled.sum())), labelled, [remark] if remark else []
 
 
 def read_labels(cells: pa.ChunkedArray, as_codes: bool = False) -> tuple[np.ndarray, np.ndarray, list[str]]:

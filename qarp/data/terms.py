@@ -14,6 +14,7 @@ INDEPENDENT, FILE_ORDER = "none", "rows"
 class Terms:
     """The keywords that say what a table means. `qarp.recommend` documents them."""
 
+    task: str | None = None
     metric: str | None = None
     groups: Any = None
     time: Any = None
@@ -41,5 +42,12 @@ class Terms:
         """A file, with the columns that these terms name set aside."""
         aside = list(self.columns.values())
         return load_table(
-            source, target, drop, seed, keep=self.keep, categorical=self.categorical, aside=aside
+            source,
+            target,
+            drop,
+            seed,
+            keep=self.keep,
+            categorical=self.categorical,
+            aside=aside,
+            task=self.task,
         )

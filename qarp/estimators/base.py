@@ -1,14 +1,15 @@
-"""What the two estimators share: everything after `fit`."""
+"""What all estimators share: everything after `fit`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from qarp.backends.base import Backend
 from qarp.backends.config.profiles import ShotsChoice, get_backend
+from qarp.data.dataset import Dataset
 from qarp.data.terms import Terms
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import write_model
@@ -17,7 +18,6 @@ from qarp.models.calibration import calibrate
 from qarp.models.drawing import draw_model
 from qarp.models.fitting import Destination
 from qarp.models.model import Candidate
-from qarp.models.tasks.classification import Classification, class_scores
 from qarp.models.tasks.task import Prediction
 from qarp.support.documents import PathLike
 from qarp.support.seeds import RandomState, as_seed
@@ -34,8 +34,10 @@ BackendChoice = str | Backend | None
 Shots = ShotsChoice | None
 
 
-class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
+class CircuitEstimator(BaseEstimator):
     """Each method that runs circuits takes `backend` and `shots`, which override the estimator's own for that call."""
+
+    _task: ClassVar[str]
 
     backend: BackendChoice
     shots: Shots
@@ -45,7 +47,7 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
     def _problem(self, X: Any, y: Any, detect: bool, **given: Any) -> Problem:
         if y is not None and np.asarray(y).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        terms = Terms.among(self.get_params(deep=False) | given)
+        terms = Terms.among(self.get_params(deep=False) | given | {"task": self._task})
         return Problem.of(
             X, y, terms, detect=detect, like=(warm.schema, warm.model.task) if (warm := self._warm) else None
         ).announced()
@@ -64,8 +66,7 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _adopt(self, fitted: Fitted) -> Self:
-        assert isinstance(fitted.model.task, Classification)
-        self.fitted_, self.circuit_, self.classes_ = fitted, fitted.summary, fitted.model.task.classes
+        self.fitted_, self.circuit_ = fitted, fitted.summary
         self.n_features_in_ = len(fitted.schema.names)
         if fitted.schema.named:
             self.feature_names_in_ = np.array(fitted.schema.names, dtype=object)
@@ -80,6 +81,10 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
 
     def _values(self, X: Any) -> np.ndarray:
         return self._fitted.schema.values(X, type(self).__name__)
+
+    def _labelled(self, X: Any, y: Any, weights: Any = None) -> Dataset:
+        fitted = self._fitted
+        return labelled_rows(X, y, fitted.schema, fitted.model.task, weights, type(self).__name__)
 
     def _backend(self, backend: BackendChoice, shots: Shots) -> Backend:
         """The estimator's own shots go with its own backend."""
@@ -101,28 +106,18 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
         estimates = running.readouts(self._fitted.model, self._values(X), self._backend(backend, shots))
         return estimates if return_errors else estimates.values
 
-    def decision_function(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
-        """Scores of shape (rows, classes), or (rows,) in favour of the second of two classes."""
-        scores = class_scores(
-            running.outputs(self._fitted.model, self._values(X), self._backend(backend, shots))
-        )
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict_proba(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
-        """Shape (rows, classes). They follow the real class shares, so `predict` needn't be their argmax."""
-        return self._prediction(X, backend, shots).probabilities
-
     def predict(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
-        """The original labels, shape (rows,)."""
+        """The original labels, or numbers in the target's units. Shape (rows,)."""
         return self._fitted.model.task.decode(self._prediction(X, backend, shots).answers)
 
     def score(
         self, X: Any, y: Any, sample_weight: Any = None, backend: BackendChoice = None, *, shots: Shots = None
     ) -> float:
-        """Accuracy. `qarp.score` gives every metric."""
-        model = self._fitted.model
-        data = labelled_rows(X, y, self._fitted.schema, model.task, sample_weight, type(self).__name__)
-        return scores_of(model, data, self._backend(backend, shots))["accuracy"]
+        """Accuracy, or R² for a regressor, which is NaN on a constant `y`. `qarp.score` gives every metric."""
+        model, data = self._fitted.model, self._labelled(X, y, sample_weight)
+        return scores_of(model, data, self._backend(backend, shots)).get(
+            next(iter(model.task.metrics)), np.nan
+        )
 
     def calibrate(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> Self:
         """Refit the scales and biases for a noisy backend, on up to 32 rows of `X`. It needs no labels."""
@@ -151,8 +146,14 @@ class BaseCircuitClassifier(ClassifierMixin, BaseEstimator):
 
         return to_qiskit(self._fitted, X)
 
+    def to_python(self) -> str:
+        """The text of one Python file with `predict(rows)`, which needs NumPy alone."""
+        from qarp.estimators.exports import to_python
+
+        return to_python(self._fitted)
+
     def to_torch(self) -> "torch.nn.Module":
-        """A trainable module that takes rows of `features(X)` and returns a score a class."""
+        """A trainable module that takes rows of `features(X)` and returns a score a class, or the prediction."""
         from qarp.estimators.exports import to_torch
 
         return to_torch(self._fitted)

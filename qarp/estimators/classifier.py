@@ -1,19 +1,43 @@
-"""A classifier with a circuit of your choosing."""
+"""The classifiers."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
-from qarp.estimators.base import BackendChoice, BaseCircuitClassifier, Shots
-from qarp.estimators.fitted import Fitted
-from qarp.estimators.model_file import read_model
-from qarp.models.fitting import Destination
-from qarp.models.variational.candidate import VariationalCandidate
-from qarp.support.documents import PathLike
-from qarp.support.seeds import RandomState
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from qarp.data.labels import CLASSIFICATION
+from qarp.estimators.auto import ChosenCircuit
+from qarp.estimators.base import BackendChoice, CircuitEstimator, Shots
+from qarp.estimators.named import NamedCircuit
+from qarp.models import running
+from qarp.models.tasks.classification import Classification, class_scores
 
 
-class CircuitClassifier(BaseCircuitClassifier):
+class _Classifier(ClassifierMixin, CircuitEstimator):
+    _task = CLASSIFICATION
+    score = CircuitEstimator.score
+
+    @property
+    def classes_(self) -> np.ndarray:
+        task = self._fitted.model.task
+        assert isinstance(task, Classification)
+        return task.classes
+
+    def decision_function(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
+        """Scores of shape (rows, classes), or (rows,) in favour of the second of two classes."""
+        scores = class_scores(
+            running.outputs(self._fitted.model, self._values(X), self._backend(backend, shots))
+        )
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict_proba(self, X: Any, backend: BackendChoice = None, *, shots: Shots = None) -> np.ndarray:
+        """Shape (rows, classes). They follow the real class shares, so `predict` needn't be their argmax."""
+        return self._prediction(X, backend, shots).probabilities
+
+
+@dataclass(eq=False, repr=False)
+class CircuitClassifier(_Classifier, NamedCircuit):
     """A variational circuit classifier for tables with numbers, text and gaps.
 
     Parameters
@@ -68,86 +92,35 @@ class CircuitClassifier(BaseCircuitClassifier):
     True
     """
 
-    def __init__(
-        self,
-        embedding: str | None = None,
-        ansatz: str | None = None,
-        layers: int | None = None,
-        *,
-        qubits: int | None = None,
-        columns: int | None = None,
-        reduction: str = "select",
-        scaling: str | None = None,
-        readout: str | None = None,
-        steps: int | None = None,
-        learning_rate: float | None = None,
-        weight_decay: float | None = None,
-        shrink_to: int | None = None,
-        protocol: str = "default",
-        metric: str = "accuracy",
-        backend: BackendChoice = None,
-        on_device: str = "calibrate",
-        gradient: str = "auto",
-        class_weight: Any = None,
-        keep: Sequence[str] = (),
-        categorical: Sequence[str] = (),
-        shots: Shots = None,
-        noise_aware: bool = True,
-        warm_start: bool = False,
-        random_state: RandomState = 0,
-    ) -> None:
-        self.embedding = embedding
-        self.ansatz = ansatz
-        self.layers = layers
-        self.qubits = qubits
-        self.columns = columns
-        self.reduction = reduction
-        self.scaling = scaling
-        self.readout = readout
-        self.steps = steps
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.shrink_to = shrink_to
-        self.protocol = protocol
-        self.metric = metric
-        self.backend = backend
-        self.on_device = on_device
-        self.gradient = gradient
-        self.class_weight = class_weight
-        self.keep = keep
-        self.categorical = categorical
-        self.shots = shots
-        self.noise_aware = noise_aware
-        self.warm_start = warm_start
-        self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
-        """Train on `X`, an array or frame of shape (rows, columns), and labels `y` of any type.
-
-        Nothing is scored here, so `groups` and `time` only keep the columns that they name from being features.
-        """
-        problem = self._problem(X, y, detect=False, sample_weight=sample_weight, groups=groups, time=time)
-        options = self.get_params(deep=False)
-        if warm := self._warm:
-            settings = {name: options[name] for name in ("steps", "learning_rate", "weight_decay")}
-            return self._train_on(
-                warm, VariationalCandidate(replace(warm.summary.design, **settings), self.protocol), problem
-            )
-        candidate = VariationalCandidate.named(options, problem.data)
-        model = Destination.among(options).fit(candidate, problem.data, problem.task)
-        return self._adopt(Fitted.of(problem, candidate, model))
+    _: KW_ONLY
+    protocol: str = "default"
+    metric: str = "accuracy"
+    class_weight: Any = None
 
 
-def classifier_of(fitted: Fitted, options: Mapping[str, Any]) -> CircuitClassifier:
-    """A fitted classifier, whose clone trains the same circuit."""
-    assert isinstance(fitted.candidate, VariationalCandidate)
-    named: dict[str, Any] = asdict(fitted.candidate.design) | {
-        "protocol": fitted.candidate.protocol,
-        "metric": fitted.summary.metric,
-    }
-    return CircuitClassifier(**(named | dict(options)))._adopt(fitted)
+@dataclass(eq=False, repr=False)
+class AutoCircuitClassifier(_Classifier, ChosenCircuit):
+    """Recommends a circuit for the training rows, then trains it on all of them.
 
+    The parameters are those of `qarp.recommend`, and `on_device` and `gradient` of `CircuitClassifier`.
+    With `warm_start`, a later `fit` keeps the circuit, and goes on from its weights.
 
-def load(path: PathLike) -> CircuitClassifier:
-    """Read a model file. Nothing in it is executed."""
-    return classifier_of(read_model(path), {})
+    Attributes
+    ----------
+    circuit_ : CircuitSummary
+        The chosen circuit. Its `accuracy` estimates that on new rows.
+    recommendation_ : Recommendation
+        The evidence for it, without the classical baselines.
+    classes_ : ndarray of shape (classes,)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> AutoCircuitClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """
+
+    _: KW_ONLY
+    metric: str = "accuracy"
+    class_weight: Any = None

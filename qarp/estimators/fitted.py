@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qarp.backends.base import Backend
 from qarp.backends.native import NativeBackend
+from qarp.data.labels import REGRESSION
 from qarp.data.schema import Schema
 from qarp.models import running
 from qarp.models.model import Candidate, Model
 from qarp.models.summary import CircuitSummary, Size
+from qarp.support.errors import InputError
 from qarp.validation.cross_validation import MOST_ROWS
+from qarp.validation.intervals import Intervals
 from qarp.validation.problem import Problem
 from qarp.validation.scorer import Scorer
 
@@ -24,6 +28,18 @@ class Fitted:
     summary: CircuitSummary
     target: str | None = None
     layout: tuple[str, ...] | None = None
+    intervals: Intervals | None = None
+
+    def with_interval(self, values: np.ndarray, backend: Backend, coverage: float) -> np.ndarray:
+        """Each row's prediction, and the two ends of its interval."""
+        if self.model.task.name != REGRESSION:
+            raise InputError("intervals are for regression; a classifier has probabilities (--proba)")
+        if self.intervals is None:
+            raise InputError(
+                "this model was never scored on held-out rows, which intervals need: fit it without --no-verify, "
+                "or in Python with intervals=True, or call calibrate_intervals"
+            )
+        return self.intervals.predict(self.model, values, backend, coverage)
 
     @classmethod
     def of(

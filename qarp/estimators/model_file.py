@@ -20,6 +20,7 @@ from qarp.models.variational.model import VariationalModel
 from qarp.support import limits
 from qarp.support.documents import PathLike, expect, reading_document, write_document
 from qarp.support.errors import InputError
+from qarp.validation.intervals import Intervals
 
 VERSION = 2
 
@@ -33,6 +34,19 @@ class _StoredHead(BaseModel):
         expect(len(self.scale) == len(self.output) == readouts > 0, "number of circuits")
         expect(len(self.bias) == outputs > max(self.output), "scales")
         return Head(np.array(self.scale), np.array(self.bias), np.array(self.output))
+
+
+class _StoredIntervals(BaseModel):
+    ends: tuple[FiniteFloat, FiniteFloat]
+    sizes: tuple[FiniteFloat, FiniteFloat]
+    scores: list[FiniteFloat]
+    backend: str
+
+    def intervals(self) -> Intervals:
+        expect(
+            self.ends[0] <= self.ends[1] and min(self.sizes) > 0 <= min(self.scores, default=-1), "intervals"
+        )
+        return Intervals(np.array(self.ends), np.array(self.sizes), np.sort(self.scores), self.backend)
 
 
 class _Stored(BaseModel):
@@ -49,6 +63,7 @@ class _Stored(BaseModel):
     losses: list[FiniteFloat]
     target: str | None
     layout: tuple[str, ...] | None
+    intervals: _StoredIntervals | None = None
 
 
 def write_model(path: PathLike, fitted: Fitted) -> None:
@@ -72,6 +87,7 @@ def write_model(path: PathLike, fitted: Fitted) -> None:
         "features": features_to_data(model.features),
         "target": fitted.target,
         "layout": fitted.layout,
+        "intervals": fitted.intervals and vars(fitted.intervals),
     }
     write_document(path, "model", VERSION, content, limits.MODEL_BYTES)
 
@@ -107,7 +123,8 @@ def read_model(path: PathLike) -> Fitted:
             CircuitSummary,
             stored.circuit | {"design": candidate.design, "size": size, "family": model.family},
         )
-        return Fitted(candidate, model, schema, summary, stored.target, stored.layout)
+        intervals = stored.intervals.intervals() if stored.intervals else None
+        return Fitted(candidate, model, schema, summary, stored.target, stored.layout, intervals)
 
 
 def _calibrations(stored: _Stored, readouts: int) -> Lines:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from qarp.data.labels import REGRESSION
 from qarp.estimators.fitted import Fitted
 from qarp.models.fitting import Destination
 from qarp.models.model import Candidate
@@ -10,6 +11,7 @@ from qarp.search.request import Request
 from qarp.search.result import Recommendation
 from qarp.search.search import Search
 from qarp.support.progress import note
+from qarp.validation.intervals import Intervals
 from qarp.validation.problem import Problem
 from qarp.validation.reading import held_back
 
@@ -30,4 +32,9 @@ def fit_by_search(
         result.candidate, problem.data, problem.task, result.model if result.trained else None
     )
     result = search.tested(replace(result, model=model, trained=True))
-    return Fitted.of(problem, result.candidate, model, result.best), result
+    fitted = Fitted.of(problem, result.candidate, model, result.best)
+    if (held_out := result.held_out) and result.task == REGRESSION:
+        fitted = replace(
+            fitted, intervals=Intervals.of(held_out.y, held_out.prediction.answers, result.backend)
+        )
+    return fitted, result

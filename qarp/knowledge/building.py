@@ -9,17 +9,17 @@ from filelock import FileLock, Timeout
 
 from qarp import registry
 from qarp.circuits.design import Design
+from qarp.data.labels import TASKS
 from qarp.data.terms import Terms
 from qarp.knowledge import space
 from qarp.knowledge.corpus import Entry, list_tables
 from qarp.knowledge.generated import generated_entries
 from qarp.knowledge.store import KnowledgeBase, Listing, Record
-from qarp.knowledge.study import Holdout, Study, digest_of
+from qarp.knowledge.study import Holdout, Study, classes_in, digest_of
+from qarp.measures.sets import standard_set
 from qarp.support.documents import PathLike
 from qarp.support.errors import BackendError, InputError, require
 from qarp.support.progress import Advance, note, track
-
-BUILT_IN_MEASURES = ("default", "selection")
 
 
 @dataclass
@@ -49,10 +49,8 @@ def build_knowledge(
 ) -> Build:
     """Score every candidate on every table in `folder`, apart from what `output` or `base` already holds."""
     entries = list_tables(folder, target, tuple(drop), terms) + (generated_entries() if generated else [])
-    candidates = [Listing.of(design) for design in designs or space.designs()]
-    sets = registry.measure_sets
-    from_plugins = [name for name in sets.names() if sets.origin(name) != registry.BUILT_IN]
-    wanted = [sets[name].name for name in dict.fromkeys([*BUILT_IN_MEASURES, *from_plugins, *measures])]
+    candidates = {task: [Listing.of(design) for design in designs or space.designs(task)] for task in TASKS}
+    wanted = {task: _measure_sets(task, measures) for task in TASKS}
     lock = FileLock(f"{output}.lock", timeout=0)
     try:
         lock.acquire()
@@ -80,16 +78,22 @@ def build_knowledge(
         lock.release()
 
 
+def _measure_sets(task: str, asked: Sequence[str]) -> list[str]:
+    sets = registry.measure_sets
+    from_plugins = [name for name in sets.names() if sets.origin(name) != registry.BUILT_IN]
+    names = dict.fromkeys([standard_set(task), "selection", *from_plugins, *asked])
+    return [name for name in names if task in sets[name].tasks]
+
+
 def _studies(
     entries: list[Entry],
     records: dict[str, Record],
-    candidates: list[Listing],
-    measures: list[str],
+    candidates: dict[str, list[Listing]],
+    measures: dict[str, list[str]],
     seed: int,
     build: Build,
     advance: Advance,
 ) -> Iterator[Study]:
-    current = dict(candidates)
     for entry in entries:
         try:
             whole = entry.load()
@@ -99,6 +103,7 @@ def _studies(
             advance(1)
             continue
         digest, record, scheme = digest_of(whole.data), records.get(entry.name), whole.splitter.scheme
+        task = whole.task.name
         if record is None or (record.digest, record.tested_on) != (digest, scheme):
             if record is not None:
                 note(
@@ -111,16 +116,18 @@ def _studies(
                 seed,
                 len(whole.data),
                 1,
-                whole.data.strata.max().item() + 1,
+                classes_in(whole.data),
                 tested_on=scheme,
+                task=task,
             )
         record.family = entry.family
         # Scores of a circuit that has since been edited are dropped. Those of an absent plugin are kept.
+        current = dict(candidates[task])
         valid = {
             c: s for c, s in record.scores.items() if current.get(c.design, c.fingerprint) == c.fingerprint
         }
-        missing = [candidate for candidate in candidates if candidate not in valid]
-        unmeasured = [name for name in measures if name not in record.measures]
+        missing = [candidate for candidate in candidates[task] if candidate not in valid]
+        unmeasured = [name for name in measures[task] if name not in record.measures]
         if missing or unmeasured:
             build.new_scores += len(missing)
             for remark in whole.notes:

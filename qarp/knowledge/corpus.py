@@ -15,7 +15,18 @@ from qarp.support.errors import InputError
 from qarp.validation.problem import Problem
 
 _INDEX = "index.csv"
-_INDEX_COLUMNS = ("name", "file", "family", "target", "drop", "groups", "time", "group_column", "time_column")
+_INDEX_COLUMNS = (
+    "name",
+    "file",
+    "family",
+    "target",
+    "task",
+    "drop",
+    "groups",
+    "time",
+    "group_column",
+    "time_column",
+)
 _COMPRESSED = (".gz", ".bz2", ".xz")
 _TABLES = (".csv", ".tsv", ".data", ".dat", ".arff", ".xlsx", ".xls", ".ods", ".parquet", ".jsonl")
 
@@ -34,6 +45,7 @@ def _load(
     time = facts.get("time") or facts.get("time_column") or terms.time
     terms = replace(
         terms,
+        task=facts.get("task") or terms.task,
         groups=facts.get("groups") or facts.get("group_column") or terms.groups,
         time=FILE_ORDER if time == "row order" else time,
     )

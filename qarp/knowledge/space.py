@@ -8,7 +8,9 @@ from typing import Any
 from qarp import registry
 from qarp.circuits.design import Design
 from qarp.circuits.program import Program
+from qarp.data.labels import CLASSIFICATION
 from qarp.knowledge.fingerprints import reference
+from qarp.knowledge.regression_space import regression_designs
 from qarp.support import limits
 from qarp.support.errors import InputError
 
@@ -73,9 +75,10 @@ def built_in_designs() -> tuple[Design, ...]:
     return (*reuploading, *others)
 
 
-def designs() -> list[Design]:
+def designs(task: str = CLASSIFICATION) -> list[Design]:
     """The built-in candidates, then a few sizes of each plugin's ansatz and embedding."""
-    return list(dict.fromkeys([*built_in_designs(), *_plugin_designs()]))
+    built_in = built_in_designs() if task == CLASSIFICATION else regression_designs()
+    return list(dict.fromkeys([*built_in, *_plugin_designs()]))
 
 
 def sizes_of(embeddings: Sequence[str], ansatze: Sequence[str], least_qubits: int) -> Iterator[Design]:

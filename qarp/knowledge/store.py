@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache, reduce
+from functools import cache, reduce
 from itertools import chain, islice
 from math import isfinite
 from operator import ior
@@ -12,12 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarp.circuits.design import Design
+from qarp.data.labels import CLASSIFICATION, REGRESSION
 from qarp.knowledge.fingerprints import fingerprint_in_format_1, fingerprint_of
 from qarp.support import limits
 from qarp.support.documents import PathLike, expect, reading_document, write_document
+from qarp.support.errors import InputError
 
 VERSION = 2
-SHIPPED = Path(__file__).with_name("shipped.json")
+SHIPPED = {
+    CLASSIFICATION: Path(__file__).with_name("shipped.json"),
+    REGRESSION: Path(__file__).with_name("shipped_regression.json"),
+}
 
 
 class Listing(NamedTuple):
@@ -33,7 +38,10 @@ class Listing(NamedTuple):
 
 
 class Score(NamedTuple):
-    """Cross-validation on 70% of the rows, accuracy on the other 30%, and the size there of one circuit."""
+    """Cross-validation on 70% of the rows, accuracy on the other 30%, and the size there of one circuit.
+
+    For regression the accuracies are R², and `brier` is the share of the variance that is left.
+    """
 
     accuracy: float
     brier: float
@@ -46,7 +54,7 @@ class Score(NamedTuple):
 class Record:
     """One dataset. Sizes and measures are of its training 70%, and `baselines` are test accuracies.
 
-    `tested_on` says how the other 30% differ from those rows.
+    `tested_on` says how the other 30% differ from those rows. A regression has 1 for its `classes`.
     """
 
     name: str
@@ -60,6 +68,7 @@ class Record:
     baselines: dict[str, float] = field(default_factory=dict)
     scores: dict[Listing, Score] = field(default_factory=dict)
     tested_on: str = "random rows"
+    task: str = CLASSIFICATION
 
 
 @dataclass(eq=False)
@@ -73,6 +82,18 @@ class KnowledgeBase:
     @property
     def measure_sets(self) -> list[str]:
         return list(dict.fromkeys(name for record in self.records for name in record.measures))
+
+    @property
+    def tasks(self) -> list[str]:
+        return sorted({record.task for record in self.records})
+
+    def about(self, task: str) -> "KnowledgeBase":
+        """The datasets of one task. Scores and measures mean other things in another."""
+        if self.records and task not in self.tasks:
+            raise InputError(
+                f"the knowledge base has no {task} datasets; `qarp kb build --task {task}` adds some"
+            )
+        return KnowledgeBase([record for record in self.records if record.task == task])
 
     def without(self, families: Collection[str]) -> "KnowledgeBase":
         return KnowledgeBase([record for record in self.records if record.family not in families])
@@ -100,8 +121,9 @@ class KnowledgeBase:
 
     @classmethod
     def load(cls, path: PathLike) -> "KnowledgeBase":
-        """The word "shipped" names the one that ships with qarp."""
-        path = SHIPPED if path == "shipped" else path
+        """The word "shipped" names all that ships with qarp."""
+        if path == "shipped":
+            return cls([record for each in SHIPPED.values() for record in cls.load(each).records])
         with reading_document(path, "knowledge base", VERSION, limits.KNOWLEDGE_BASE_BYTES) as content:
             candidates = [_candidate(**stored) for stored in content["candidates"]]
             return cls([_record(stored, candidates) for stored in content["datasets"]])
@@ -126,16 +148,21 @@ def _record(stored: dict[str, Any], candidates: list[Listing]) -> Record:
     expect(all(map(isfinite, numbers)) and isfinite(sum(map(sum, scores.values()))), "scores")
     expect(min(record.rows, record.columns, record.classes) >= 1, "sizes")
     expect(isinstance(record.name, str) and isinstance(record.family, str), "names")
+    expect(record.task in SHIPPED, "task")
     return record
 
 
-@lru_cache(maxsize=1)
-def _shipped() -> KnowledgeBase:
-    return KnowledgeBase.load(SHIPPED)
+@cache
+def _shipped(task: str) -> KnowledgeBase:
+    return KnowledgeBase.load(SHIPPED[task])
 
 
-def open_knowledge(choice: "KnowledgeBase | PathLike | None") -> KnowledgeBase:
-    """The one that is given, the one in a file, or for None the one that ships with qarp."""
+def open_knowledge(choice: "KnowledgeBase | PathLike | None", task: str | None = None) -> KnowledgeBase:
+    """One task's datasets, of those that are given, those in a file, or for None those that ship with qarp.
+
+    Without a `task` it is classification, unless there are only regressions.
+    """
     if choice is None:
-        return _shipped()
-    return choice if isinstance(choice, KnowledgeBase) else KnowledgeBase.load(choice)
+        return _shipped(task or CLASSIFICATION)
+    knowledge = choice if isinstance(choice, KnowledgeBase) else KnowledgeBase.load(choice)
+    return knowledge.about(task or min(knowledge.tasks, default=CLASSIFICATION))

@@ -13,7 +13,7 @@ from qarp.data.dataset import Dataset
 from qarp.knowledge.space import fit_designs
 from qarp.knowledge.store import Listing, Record, Score
 from qarp.measures.profile import profile
-from qarp.measures.sets import DEFAULT
+from qarp.measures.sets import STANDARD
 from qarp.models.fitting import Destination
 from qarp.models.tasks.task import Metric, Prediction
 from qarp.models.variational.candidate import VariationalCandidate
@@ -33,14 +33,19 @@ def digest_of(data: Dataset) -> str:
     digest = hashlib.sha256()
     for start in range(0, len(data), 1000):
         digest.update(data.values[start : start + 1000].tobytes())
-    digest.update(data.y.tobytes())
+    # Standard units come from sums, whose last bits vary between machines.
+    digest.update((data.y.round(6) + 0).tobytes())
     return digest.hexdigest()[:16]
+
+
+def classes_in(data: Dataset) -> int:
+    return 1 if data.y.dtype.kind == "f" else int(data.y.max()) + 1
 
 
 def measure_sets(data: Dataset, names: list[str], seed: int) -> dict[str, dict[str, float]]:
     """Each set's measures. A plugin's set that fails is named and left out."""
     found, used = {}, data.schema.used
-    for name in sorted(names, key=lambda name: name != DEFAULT):
+    for name in sorted(names, key=lambda name: name not in STANDARD):
         values = data.values if used.all() else data.values[:, used]
         try:
             found[name] = dict(profile(values, data.schema.categorical[used], data.y, name, seed, quick=True))

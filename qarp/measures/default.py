@@ -20,7 +20,7 @@ def compute(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
     # The stages run one after another, so that each one's large arrays are gone before the next begins.
     with one_blas_thread():
         found = _from_columns(Groups(np.ldexp(X, -exponents), y), exponents, seed)
-    found |= _from_distances(Gower(_unit_range(np.ldexp(X, -exponents))), y, seed)
+    found |= _from_distances(Gower(unit_range(np.ldexp(X, -exponents))), y, seed)
     return {name: float(found[name]) for name in GLOSSARY}
 
 
@@ -45,7 +45,7 @@ def _from_distances(gower: Gower, y: np.ndarray, seed: int) -> dict[str, float]:
     return {"N4": error_between, **neighbourhood(distances, y), **network(distances, y)}
 
 
-def _unit_range(X: np.ndarray) -> np.ndarray:
+def unit_range(X: np.ndarray) -> np.ndarray:
     X -= X.min(axis=0)
     ranges = X.max(axis=0)
     X /= np.where(ranges > 0, ranges, 1)

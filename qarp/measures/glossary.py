@@ -1,5 +1,7 @@
 """Each measure's group and meaning. A higher value means a harder table."""
 
+from qarp.measures.selection import MEANINGS
+
 GLOSSARY: dict[str, tuple[str, str]] = {
     "F1": ("overlap", "how poorly the best single column separates the class means"),
     "F1v": ("overlap", "how poorly the best direction separates the class means"),
@@ -24,3 +26,26 @@ GLOSSARY: dict[str, tuple[str, str]] = {
     "C1": ("balance", "how uneven the class sizes are, by entropy"),
     "C2": ("balance", "how uneven the class sizes are, by their ratios"),
 }
+
+# Higher is harder here too, apart from C1, C2 and T2.
+REGRESSION_GLOSSARY: dict[str, tuple[str, str]] = {
+    "C1": ("correlation", "the strongest rank correlation of a column with the target"),
+    "C2": ("correlation", "the mean rank correlation of the columns with the target"),
+    "C3": ("correlation", "the share of rows that must go until one column correlates highly"),
+    "C4": ("correlation", "the share of rows that all columns, used in turn, leave unexplained"),
+    "L1": ("linearity", "the mean absolute error of a linear model"),
+    "L2": ("linearity", "the mean squared error of a linear model"),
+    "S1": ("smoothness", "how much the target differs between linked neighbours"),
+    "S2": ("smoothness", "how far apart rows with similar targets are"),
+    "S3": ("smoothness", "the squared error of the nearest neighbour"),
+    "L3": ("geometry", "a linear model's squared error between rows with similar targets"),
+    "S4": ("geometry", "the nearest neighbour's squared error between rows with similar targets"),
+    "T2": ("geometry", "rows per column"),
+}
+
+_SELECTION_GLOSSARY = {name: ("column selection", meaning) for name, meaning in MEANINGS.items()}
+
+
+def glossary_for(task: str) -> dict[str, tuple[str, str]]:
+    """Of the built-in measures. The two tasks' sets use some of the same names."""
+    return (REGRESSION_GLOSSARY if task == "regression" else GLOSSARY) | _SELECTION_GLOSSARY

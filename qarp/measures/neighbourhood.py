@@ -74,9 +74,15 @@ def _scan(
         error[i] = 0.0 if inside else tied_enemies / tied
 
 
+def spanning_tree(distances: np.ndarray) -> np.ndarray:
+    """Each row's parent in the minimum spanning tree. Row 0 is its own."""
+    parent = np.zeros(len(distances), np.int64)
+    _grow_tree(distances.view(np.int64), np.full(len(distances), _FAR, np.int64), parent)
+    return parent
+
+
 def _borderline(distances: np.ndarray, y: np.ndarray) -> float:
-    parent = np.zeros(len(y), np.int64)
-    _grow_tree(distances.view(np.int64), np.full(len(y), _FAR, np.int64), parent)
+    parent = spanning_tree(distances)
     border = y != y[parent]
     border[parent[border]] = True
     return float(border.mean())

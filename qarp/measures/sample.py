@@ -10,11 +10,15 @@ _CELLS_AT_ONCE = 1 << 16
 def canonical_sample(
     values: np.ndarray, y: np.ndarray, size: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """About `size` row numbers and their classes, renumbered from the largest.
+    """About `size` row numbers and their classes, renumbered from the largest, or their floats.
 
     Shuffling the table or renaming its classes gives the same rows in the same order with the same numbers.
     """
     hashes = _row_hashes(values)
+    if y.dtype.kind == "f":  # a hash is as good as a shuffle
+        salted = _scramble(hashes + _row_hashes(y[:, None]) + np.uint64(seed * (len(y) > size)))
+        rows = np.argsort(salted)[:size]
+        return rows, y[rows]
     counts = np.bincount(y)
     class_hashes = np.zeros(len(counts), np.uint64)
     np.add.at(class_hashes, y, hashes)

@@ -15,7 +15,7 @@ MEANINGS = {
     f"Beyond{count}": f"the share of the linear signal that the best {count} columns miss"
     for count in _COUNTS
 } | {
-    "Explained": "the share of the classes' variance that a linear model explains",
+    "Explained": "the share of the target's variance that a linear model explains",
     "QuantileGain": "how much more of it quantile scaling lets that model explain",
     "Binary": "the share of columns with only two values",
 }
@@ -45,4 +45,4 @@ def _compute(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
 
 @hookimpl
 def qarp_measures() -> list[MeasureSet]:
-    return [MeasureSet("selection", _compute)]
+    return [MeasureSet("selection", _compute, tasks=("classification", "regression"))]

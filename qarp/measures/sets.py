@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 DEFAULT = "default"
 PROBLEXITY = "problexity"
+REGRESSION = "regression"
+STANDARD = (DEFAULT, REGRESSION)
 
 
 def _default(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
@@ -25,6 +27,21 @@ def _problexity(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
     return compute_with_problexity(X, y, seed)
 
 
+def _regression(X: np.ndarray, y: np.ndarray, seed: int) -> dict[str, float]:
+    from qarp.measures.regression import compute
+
+    return compute(X, y, seed)
+
+
+def standard_set(task: str) -> str:
+    """The set that the name "default" stands for."""
+    return REGRESSION if task == "regression" else DEFAULT
+
+
 @hookimpl
 def qarp_measures() -> list[MeasureSet]:
-    return [MeasureSet(DEFAULT, _default), MeasureSet(PROBLEXITY, _problexity)]
+    return [
+        MeasureSet(DEFAULT, _default),
+        MeasureSet(PROBLEXITY, _problexity),
+        MeasureSet(REGRESSION, _regression, tasks=("regression",)),
+    ]

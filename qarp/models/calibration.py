@@ -7,6 +7,7 @@ import numpy as np
 
 from qarp.backends.base import Backend
 from qarp.backends.orders import Lines, by_readout
+from qarp.data.sampling import strata_of
 from qarp.models.model import Model
 from qarp.models.running import check_fits, circuit_by_circuit, question
 
@@ -50,12 +51,12 @@ def _with_places(model: SomeModel, backend: Backend, found: Lines) -> SomeModel:
 
 
 def _telling_rows(model: Model, values: np.ndarray, seed: int) -> np.ndarray:
-    """Features, spread over the predicted classes so that every readout varies even where one class is rare."""
+    """Features, spread over the answers so that every readout varies even where one class is rare."""
     rng = np.random.default_rng(seed)
     pool = model.features.transform(
         values[rng.choice(len(values), min(len(values), _POOL_ROWS), replace=False)]
     )
-    answers = model.task.predict(model.head.outputs(model.exact_readouts(pool))).answers
+    answers = strata_of(model.task.predict(model.head.outputs(model.exact_readouts(pool))).answers)
     share = 1 / np.bincount(answers)[answers]
     return pool[rng.choice(len(pool), min(len(pool), CALIBRATION_ROWS), replace=False, p=share / share.sum())]
 

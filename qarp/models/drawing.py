@@ -4,31 +4,41 @@ from collections.abc import Sequence
 
 from qarp.circuits.drawing import draw
 from qarp.models.model import Model, Part
+from qarp.models.tasks.classification import Classification
 from qarp.support.text import shortened
 
 _MOST_CIRCUITS = 4
+
+
+def _subject(model: Model, output: int) -> str:
+    name = shortened(model.task.output_names(len(model.head.bias))[output], 40)
+    return f"{name}: score" if isinstance(model.task, Classification) else name
+
+
+def _number(value: float) -> str:
+    return f"{value:.2f}" if 0.1 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def captioned(model: Model, trained: bool) -> list[tuple[str, Part]]:
     """The first few circuits, each with what it scores. Untrained ones are all alike, so one stands for them."""
     if not trained:
         return [("", model.circuits[0])]
-    head = model.head
-    names = model.task.output_names(len(head.bias))
+    head = model.stated_head
 
     def caption(scale: float, output: int) -> str:
         bias = head.bias[output]
-        return f"{shortened(names[output], 40)}: score = {scale:.2f} ⟨Z⟩ {'-' if bias < 0 else '+'} {abs(bias):.2f}"
+        sign = "-" if bias < 0 else "+"
+        return f"{_subject(model, output)} = {_number(scale)} ⟨Z⟩ {sign} {_number(abs(bias))}"
 
     return list(zip(map(caption, head.scale, head.output), model.circuits[:_MOST_CIRCUITS], strict=False))
 
 
 def undrawn(model: Model, trained: bool) -> list[str]:
     """What `captioned` leaves out."""
-    names, head = model.task.output_names(len(model.head.bias)), model.head
+    head = model.stated_head
     constants = [
-        f"{shortened(name, 40)}: score = {bias:.2f}, with no circuit"
-        for output, (name, bias) in enumerate(zip(names, head.bias, strict=True))
+        f"{_subject(model, output)} = {_number(bias)}, with no circuit"
+        for output, bias in enumerate(head.bias)
         if output not in head.output
     ]
     more = len(head.output) - _MOST_CIRCUITS

@@ -98,6 +98,12 @@ class Model(ABC):
         return max(circuit.qubits for circuit, _ in self.parts)
 
     @property
+    def stated_head(self) -> Head:
+        """`head` as users are told it: for regression, its output is in the target's units."""
+        centre, spread = self.task.units
+        return Head(spread * self.head.scale, centre + spread * self.head.bias, self.head.output)
+
+    @property
     def adjustment(self) -> Adjustment:
         return Adjustment(np.zeros_like(self.to_probabilities), self.to_probabilities)
 

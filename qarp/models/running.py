@@ -99,7 +99,8 @@ class _ThroughHead:
 
     def tolerance(self, readouts: np.ndarray) -> np.ndarray:
         head = self.model.head
-        return head.tolerance(readouts, self.model.task.tolerance(head.outputs(readouts)))
+        return head.tolerance(readouts, self.model.task.tolerance(head.outputs(readouts), self.model.losses))
 
     def agrees(self, readouts: np.ndarray, exact: np.ndarray) -> np.ndarray:
-        return self.model.task.agrees(self.model.head.outputs(readouts), self.model.head.outputs(exact))
+        head = self.model.head
+        return self.model.task.agrees(head.outputs(readouts), head.outputs(exact), self.model.losses)

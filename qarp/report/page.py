@@ -70,6 +70,7 @@ def _templates() -> jinja2.Environment:
         "percent": lambda share: "-" if share is None else f"{share:.0%}",
         "with_error": with_error,
         "in_words": in_words,
+        "sentence": lambda text: text[:1].upper() + text[1:],
         "counted": counted,
     }
     return environment

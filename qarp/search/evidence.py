@@ -20,7 +20,7 @@ _HINT_OF_A_LEAD = 1.0
 
 def beats_guessing(prediction: Prediction, scorer: Scorer) -> bool:
     guess = max(scorer.task.guesses(scorer.data), key=lambda each: scorer.merits(each)[0])
-    lead, error = scorer.lead(prediction, guess)
+    lead, error = scorer.lead(prediction, guess, scorer.task.yardstick)
     return lead > max(_CLEAR_LEAD * error, 1e-9)
 
 
@@ -37,7 +37,7 @@ def with_held_out(
         result,
         verified=True,
         beats_majority=beats_guessing(prediction, scorer),
-        held_out=HeldOut(scorer.data.y, scorer.data.weights, prediction),
+        held_out=HeldOut(scorer.data.observed, scorer.data.weights, prediction, scorer.data.usual),
         losses=trial.models[0].losses,
     )
 

@@ -14,7 +14,7 @@ from qarp.knowledge.prediction.experience import SIZES, Experience, describe
 from qarp.knowledge.prediction.level import shows_signal
 from qarp.knowledge.prediction.ranking import Ranker
 from qarp.knowledge.store import KnowledgeBase, Listing, open_knowledge
-from qarp.knowledge.study import digest_of, measure_sets
+from qarp.knowledge.study import classes_in, digest_of, measure_sets
 from qarp.search.prospects import Prospect, known_prospects
 from qarp.search.request import Request
 from qarp.support import limits
@@ -32,14 +32,16 @@ def _without(knowledge: KnowledgeBase, data: Dataset) -> KnowledgeBase:
     return others if len(others.records) >= _ENOUGH_OTHER_DATASETS else knowledge
 
 
-def _current(stored: list[Listing]) -> list[Listing]:
+def _current(stored: list[Listing], task: str) -> list[Listing]:
     """Today's candidates, then any other built-in circuits that have scores. An edited circuit's don't count."""
     embeddings, ansatze = registry.embeddings.names(), registry.ansatze.names()
     installed = (
         each for each in stored if each.design.embedding in embeddings and each.design.ansatz in ansatze
     )
     built_in = [each for each in installed if is_built_in(each.design)]
-    listings = list(dict.fromkeys(map(Listing.of, [*space.designs(), *(each.design for each in built_in)])))
+    listings = list(
+        dict.fromkeys(map(Listing.of, [*space.designs(task), *(each.design for each in built_in)]))
+    )
     if stale := set(built_in) - set(listings):
         changed = counted(len(stale), "built-in circuit has", "built-in circuits have")
         note(f"{changed} changed since the knowledge base scored them; `qarp kb build` scores them again.")
@@ -51,17 +53,21 @@ class Forecast:
 
     def __init__(self, problem: Problem, request: Request, seed: int) -> None:
         self.available, self.outputs = problem.data.fitter.available, problem.task.outputs
-        knowledge, data = _without(open_knowledge(request.kb), problem.data), problem.without_copies().data
+        task = problem.task.name
+        knowledge, data = (
+            _without(open_knowledge(request.kb, task), problem.data),
+            problem.without_copies().data,
+        )
         if problem.task.balanced:
             # Counting each class equally is like having a balanced table, which the knowledge base knows about.
             data = data.take(balanced_sample(data.y, np.random.default_rng(seed)))
         measured = measure_sets(
             data, [n for n in knowledge.measure_sets if n in registry.measure_sets.names()], seed
         )
-        facts = describe(len(data), self.available, int(data.strata.max()) + 1, measured)
+        facts = describe(len(data), self.available, classes_in(data), measured)
         self.measures = {name: value for name, value in facts.items() if name not in SIZES}
         self.signal = shows_signal(self.measures, data.y)
-        self.experience = Experience.of(knowledge, _current(knowledge.candidates), list(measured))
+        self.experience = Experience.of(knowledge, _current(knowledge.candidates, task), list(measured))
         seen = self.experience.seeing(request.use_measures) if request.use_measures else self.experience
         self.ranker = Ranker(seen, request.meta_learner, seed)
         self.facts = np.array([facts.get(name, np.nan) for name in seen.fact_names], dtype=float)

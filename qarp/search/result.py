@@ -10,6 +10,7 @@ from qarp.knowledge.prediction.explanation import Influence, Neighbour
 from qarp.models.drawing import draw_model
 from qarp.models.model import Candidate, Model
 from qarp.models.summary import CircuitSummary, as_table
+from qarp.models.tasks.classification import Classification
 from qarp.models.tasks.task import Prediction
 from qarp.support.showing import Showable
 from qarp.support.words import counted, in_words, with_error
@@ -23,11 +24,12 @@ _UNEVEN = 1.5
 
 
 class HeldOut(NamedTuple):
-    """The tested rows' targets and weights, and what was predicted for them."""
+    """The tested rows' targets and weights, what was predicted for them, and which are no outliers."""
 
     y: np.ndarray
     weights: np.ndarray
     prediction: Prediction
+    usual: np.ndarray
 
 
 class Comparison(NamedTuple):
@@ -124,13 +126,17 @@ class Recommendation(Showable):
     spend: dict[str, Any] | None = None
 
     @property
-    def classes(self) -> np.ndarray:
-        return self.model.task.decode(np.arange(max(self.model.task.outputs, 2)))
+    def task(self) -> str:
+        return self.model.task.name
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        return self.model.task.classes if isinstance(self.model.task, Classification) else None
 
     @property
     def confusion(self) -> np.ndarray | None:
         """Counts of held-out rows by true (rows) and predicted (columns) class."""
-        if self.held_out is None:
+        if self.held_out is None or self.classes is None:
             return None
         size = len(self.classes)
         return np.bincount(
@@ -157,10 +163,11 @@ class Recommendation(Showable):
         if not isfinite(self.tolerance):
             return "The table shows no signal, so the pick is the smallest circuit."
         best = self.frontier[-1].accuracy
-        score = (
-            f"the best {'score' if self.verified else 'prediction'}{'' if best is None else f', {best:.3f}'}"
-        )
-        return f"The pick is the smallest circuit within {self.tolerance:g} of {score}."
+        figure = "" if best is None else f", {with_error(best)}"
+        score = f"the best {'score' if self.verified else 'prediction'}{figure}"
+        scale = self.model.task.yardstick_name
+        tolerance = f"{self.tolerance:g}{f' in {in_words(scale)}' * (scale != self.best.metric)}"
+        return f"The pick is the smallest circuit within {tolerance} of {score}."
 
     @property
     def account(self) -> str:
@@ -186,31 +193,27 @@ class Recommendation(Showable):
             return None
         model, score, lead = self.comparison
         standing = {"ahead": "ahead of", "level": "level with", "behind": "behind"}[lead.verdict]
-        rival = f"{in_words(model)} at {score.value:.3f}"
+        rival = f"{in_words(model)} at {with_error(score.value)}"
         return f"It is {standing} the best classical baseline, {rival} (lead {with_error(*lead)})."
 
     @property
     def warnings(self) -> list[str]:
         """What the user should know before relying on the circuit."""
-        remarks = []
+        remarks, guess = [], in_words(self.model.task.guess_name)
         if self.beats_majority is False and self.held_out is None:
-            remarks.append(
-                "The measures find no signal, so expect the majority class's score. A race would tell."
-            )
+            remarks.append(f"The measures find no signal, so expect the {guess}'s score. A race would tell.")
         elif self.beats_majority is False and self.held_out:
-            counts = np.bincount(self.held_out.y)
+            counts = np.unique(self.held_out.y, return_counts=True)[1]
             uneven = self.best.metric == "accuracy" and counts.max() > _UNEVEN * counts.min()
             hint = " If the rare classes matter, use the metric balanced_accuracy." * bool(uneven)
-            remarks.append(f"No circuit is clearly better than always predicting the majority class.{hint}")
+            remarks.append(f"No circuit is clearly better than always predicting the {guess}.{hint}")
         if self.not_considered:
             names = ", ".join(self.not_considered)
             remarks.append(
                 f"Not considered: {names}. The knowledge base has no scores for them, so only a race can."
             )
         if self.noise_ignored:
-            remarks.append(
-                f"The predicted accuracies leave out the noise of {self.backend}; a race measures it."
-            )
+            remarks.append(f"The predicted scores leave out the noise of {self.backend}; a race measures it.")
         return remarks
 
     def draw(self, width: int = 100) -> str:
@@ -228,7 +231,7 @@ class Recommendation(Showable):
             "spend",
             "measures",
         )
-        words = ("tested_on", "notes", "rule", "account", "not_considered", "warnings")
+        words = ("task", "tested_on", "notes", "rule", "account", "not_considered", "warnings")
         comparisons = {name: getattr(self, name) for name in ("comparison", "linear", "entanglement")}
         return {
             "recommendation": self.best.to_dict(),

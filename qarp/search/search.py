@@ -30,9 +30,6 @@ from qarp.validation.cross_validation import CrossValidation, Trial
 from qarp.validation.problem import Problem
 from qarp.validation.scorer import Scorer, scores_of
 
-# The knowledge base holds accuracies, so it can rank circuits for other metrics but not predict those.
-_PREDICTED_METRICS = ("accuracy", "balanced_accuracy")
-
 
 @dataclass(frozen=True)
 class Search:
@@ -208,9 +205,9 @@ class Search:
             self._unscored(each.candidate, each.candidate.untrained(data, task)) for each in listed.known
         ]
         baselines = {}
-        if task.metric in _PREDICTED_METRICS:
-            majority = float(scorer.values(task.guesses(data)[0])[0])
-            level = predict_level(forecast.ranker.experience, forecast.facts, majority, forecast.signal)
+        if task.metric in task.predicted_metrics:
+            guessed = float(scorer.values(task.guesses(data)[0])[0])
+            level = predict_level(forecast.ranker.experience, forecast.facts, guessed, forecast.signal)
             baselines = level.baselines
             summaries = [
                 replace(

@@ -44,6 +44,7 @@ def sweep(
     qubits: Sequence[int] | None = None,
     splits: int | None = None,
     protocol: str = "default",
+    task: str | None = None,
     metric: str | None = None,
     groups: Any = None,
     time: Any = None,
@@ -62,7 +63,7 @@ def sweep(
 
     With none of `ansatze`, `layers`, `embeddings` and `qubits`, the circuits are all those that `recommend`
     starts from. Otherwise they are every combination, less those with too few qubits for their ansatz.
-    The keywords from `metric` to `categorical` are as in `recommend`.
+    The keywords from `task` to `categorical` are as in `recommend`.
 
     By default "accuracy" is from cross-validation with `splits` folds, on at most 5,000 rows. The highest of
     many such figures is optimistic; `recommend` allows for that. With `protocol="paper"` it is the paper's
@@ -87,7 +88,7 @@ def swept(X: Any, y: Any, options: Mapping[str, Any], ranked: bool = True) -> li
         for field, name in names.items()
         if options[name] is not None and (values := np.atleast_1d(options[name]).tolist())
     }
-    designs = _designs(grid, protocol, problem.data.fitter.available)
+    designs = _designs(grid, protocol, problem)
     candidates = [
         VariationalCandidate(d, protocol)
         for d in designs
@@ -113,15 +114,15 @@ def swept(X: Any, y: Any, options: Mapping[str, Any], ranked: bool = True) -> li
     return sorted(results, key=lambda each: (sign * (each.accuracy or 0), each.cost)) if ranked else results
 
 
-def _designs(grid: dict[str, Sequence[Any]], protocol: str, available: int) -> list[Design]:
-    named = protocol_named(protocol).design
+def _designs(grid: dict[str, Sequence[Any]], protocol: str, problem: Problem) -> list[Design]:
+    named, available = protocol_named(protocol).design, problem.data.fitter.available
     if protocol == "paper":
         # The data alone set the width, so an ansatz that needs more is left out, as in the paper.
         width = max((available - 1).bit_length(), 1)
         limits.check("qubits", width, limits.QUBITS)
         grid = {"ansatz": space.PAPER_ANSATZE, "layers": space.PAPER_LAYERS, "qubits": [width], **grid}
     elif not grid:
-        return list(dict.fromkeys(space.fit_designs(space.designs(), available).values()))
+        return list(dict.fromkeys(space.fit_designs(space.designs(problem.task.name), available).values()))
     else:
         grid = {"layers": [1, 2, 4], **grid}
     designs = (named(dict(zip(grid, values, strict=True))) for values in product(*grid.values()))

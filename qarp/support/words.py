@@ -1,6 +1,16 @@
 """Numbers as messages, tables and reports write them."""
 
-_MODELS = {"majority": "majority class", "rbf_svm": "RBF SVM", "roc_auc": "ROC AUC", "f1": "F1", "mcc": "MCC"}
+_MODELS = {
+    "r2": "R²",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "svr": "SVR",
+    "majority": "majority class",
+    "rbf_svm": "RBF SVM",
+    "roc_auc": "ROC AUC",
+    "f1": "F1",
+    "mcc": "MCC",
+}
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -10,7 +20,10 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 def with_error(value: float | None, error: float | None = None, digits: int = 3) -> str:
     if value is None:
         return "-"
-    return f"{value:.{digits}f}" + ("" if error is None else f" ± {error:.{digits}f}")
+    # An error in the target's units can be of any size.
+    size = max(abs(value), error or 0)
+    style = ".3g" if 0 < size < 10**-digits or size >= 1e9 else ",.0f" if size >= 1000 else f".{digits}f"
+    return f"{value:{style}}" + ("" if error is None else f" ± {error:{style}}")
 
 
 def in_words(name: str) -> str:

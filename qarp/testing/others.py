@@ -19,13 +19,14 @@ from qarp.testing.findings import Caveat, Report, require_that
 def examine_measure_set(report: Report) -> None:
     y = np.arange(60) % 3
     X = np.random.default_rng(0).normal(size=(60, 4)) + y[:, None]
+    task = registry.measure_sets[report.name].tasks[0]
     awkward = {
         "one column": (X[:, :1], y),
         "a constant column": (np.column_stack([X, np.zeros(60)]), y % 2),
         "repeated rows": (np.tile(X[:7], (6, 1)), y[:42]),
         "more columns than rows": (X.reshape(6, 40), y[:6] % 2),
     }
-    profile = partial(measure, measures=report.name)
+    profile = partial(measure, measures=report.name, task=task)
 
     def check_awkward() -> None:
         names = list(profile(X, y))

@@ -10,12 +10,13 @@ import pandas as pd
 
 from qarp.data.dataset import Dataset
 from qarp.data.frames import split_off
+from qarp.data.labels import doubt_about_task, task_of
 from qarp.data.order import as_order
 from qarp.data.roles import find_columns
 from qarp.data.schema import Schema
 from qarp.data.table import Table
 from qarp.data.terms import INDEPENDENT, Terms
-from qarp.models.tasks.classification import Classification
+from qarp.models.tasks.kinds import KINDS
 from qarp.models.tasks.task import Task
 from qarp.support import limits
 from qarp.support.errors import InputError
@@ -61,20 +62,36 @@ class Problem:
                 (like[0], like[0].values(X)) if like else Schema.read(X, terms.keep, terms.categorical)
             )
             named = {term: aside[name] for term, name in terms.columns.items()}
+        doubt = None
         if like:
             task, encoded = like[1].continued(_column(y, len(values), "y"), terms.metric, terms.class_weight)
         else:
-            task, encoded = Classification.of(y, len(values), terms.metric, terms.class_weight)
+            kind = KINDS[task_of(y, terms.task or (table.task if table else None))]
+            task, encoded = kind.of(y, len(values), terms.metric, terms.class_weight)
+            doubt = None if table or terms.task else doubt_about_task(y, task.name)
         given = replace(terms, **named)
         data = Dataset(schema, values, encoded, row_weights(given.sample_weight, len(values)))
         problem = cls(data, task, _declared(data, given, terms), terms, table)
         if not (weighty := task.scoring_weights(data) > 0).all():
             problem = problem.take(np.flatnonzero(weighty))
             aside = {name: column[weighty] for name, column in aside.items()}
+        problem = problem._prepared()
         independent = isinstance(terms.groups, str) and terms.groups == INDEPENDENT
         if detect and not independent:
             problem = problem._with_dependence(aside)._with_copies_marked()
-        return problem
+        return replace(problem, notes=(*problem.notes, doubt)) if doubt else problem
+
+    def _prepared(self) -> "Problem":
+        task, data = self.task.prepared(self.data)
+        if data.usual.all():
+            return replace(self, task=task, data=data)
+        outliers = counted(int((~data.usual).sum()), "target is", "targets are")
+        example = task.decode(data.observed[np.abs(data.observed - data.y).argmax()])
+        remark = (
+            f"{outliers} far from the rest, such as {example:g}, and the features don't say why. "
+            "Training and the pick pass over such rows; scores count them."
+        )
+        return replace(self, task=task, data=data, notes=(*self.notes, remark))
 
     def announced(self) -> "Problem":
         for remark in self.notes:
@@ -95,7 +112,7 @@ class Problem:
         dated = [column.name for column in schema.columns if column.kind == "date"]
         found = find_dependence(*table, data.y, aside, self._insisted_on, dated)
         splitter = replace(splitter, groups=found.groups, time=found.time)
-        notes = (found.note,) if found.note else ()
+        notes = (*self.notes, found.note) if found.note else self.notes
         return replace(self, splitter=splitter, notes=notes)._ignoring(found.ignored)
 
     @property

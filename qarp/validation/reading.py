@@ -26,7 +26,13 @@ def labelled_file(
 ) -> Dataset:
     """The rows of a file that have a label, for a model of this `schema`. `weights` names a column."""
     rows, labels, extra = load_labelled(
-        source, schema, target=target, layout=layout, extra=[weights] if weights else [], seed=seed
+        source,
+        schema,
+        target=target,
+        layout=layout,
+        extra=[weights] if weights else [],
+        task=task.name,
+        seed=seed,
     )
     return labelled_rows(rows, labels, schema, task, extra[weights] if weights else None)
 

@@ -59,20 +59,26 @@ class Scorer:
     ) -> np.ndarray:
         """The metric on each subset of rows in `among`, (subsets, rows), or else on all of them."""
         weights = self.weights[None, :] if among is None else self.weights * among
-        return (metric or self.task.measure).compute(self.task, self.data.y, prediction, weights)
+        return self._computed(metric or self.task.measure, prediction, weights)
+
+    def _computed(self, metric: Metric, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
+        if metric.skips_outliers:
+            return metric.compute(self.task, self.data.y, prediction, weights * self.data.usual)
+        return metric.compute(self.task, self.data.observed, prediction, weights)
 
     def merits(
         self, prediction: Prediction, among: np.ndarray | None = None, metric: Metric | None = None
     ) -> np.ndarray:
-        """`values`, signed so that higher is better."""
-        return self.values(prediction, among, metric) * (
-            1 if (metric or self.task.measure).higher_is_better else -1
-        )
+        """`values`, by default of the task's yardstick, signed so that higher is better."""
+        metric = metric or self.task.yardstick
+        return self.values(prediction, among, metric) * (1 if metric.higher_is_better else -1)
 
     def score(self, prediction: Prediction) -> Score:
         value = float(self.values(prediction)[0])
         if np.isnan(value):
-            raise InputError(f"{self.task.metric} isn't defined on the tested rows, which lack a class")
+            raise InputError(
+                f"{self.task.metric} isn't defined on the tested rows, whose targets are too alike"
+            )
         return Score(value, _jackknife(self._replicas(prediction, self.task.measure)))
 
     def lead(self, prediction: Prediction, rival: Prediction, metric: Metric | None = None) -> Score:
@@ -84,7 +90,7 @@ class Scorer:
         )
 
     def _replicas(self, prediction: Prediction, metric: Metric) -> np.ndarray:
-        return metric.compute(self.task, self.data.y, prediction, self._each_block_left_out)
+        return self._computed(metric, prediction, self._each_block_left_out)
 
     def every_metric(self, prediction: Prediction) -> dict[str, float]:
         """Those that are defined on these rows."""

@@ -82,7 +82,7 @@ def test_written_predictions_hold_no_formula(cli, flowers):
     [
         ("", "empty"),
         ("a,y\n1.5,x\n2.5,x\n", "one class"),
-        ("a,y\n" + "".join(f"{i % 7},{i / 7}\n" for i in range(60)), "continuous"),
+        ("a,y\n" + "".join(f"{i % 7},{i}\n" for i in range(60)), "like an ID"),
         ("a,y\n1.5,x\ninf,z\n", "infinit"),
     ],
 )

@@ -55,7 +55,6 @@ BAD = {
     "overflow": (GOOD + "1e999,1,u\n", "'a' contains infinity"),
     "one class": (GOOD.replace("v", "u"), "only one class"),
     "no labels": (GOOD.replace("v", "").replace("u", "?"), "no row has a label"),
-    "continuous": (GOOD.replace("u", "0.25").replace("v", "1.5"), "continuous"),
     "no features": ("a,c\n1,u\n1,v\n", "no features are left"),
     "unclear comma": ('a,c\n"1,250",u\n"2,500",v\n', "decimals or for thousands"),
     "both marks": ("a;b;n;c\n1,5;2.5;1.250;u\n2,5;3.5;2.500;v\n", "'1.250' could be"),

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from qarp.cli import circuit_options, options, table_options, terminal
-from qarp.support.words import counted, with_error
+from qarp.support.words import counted, in_words, with_error
 
 
 @click.group("kb")
@@ -19,6 +19,7 @@ def command() -> None:
 @click.option("--kb", metavar="FILE", help="Start from this knowledge base; 'shipped' is qarp's own.")
 @options.target
 @options.drop
+@table_options.task
 @table_options.splitting
 @click.option(
     "--measures", multiple=True, callback=options.comma_separated, metavar="SET", help="More measure sets."
@@ -38,7 +39,7 @@ def build(
     scheduler: str | None,
     seed: int,
     as_json: bool,
-    **splitting: str | None,
+    **terms: str | None,
 ) -> None:
     """Score every candidate on every table in FOLDER.
 
@@ -53,7 +54,7 @@ def build(
         base=kb,
         target=target,
         drop=drop,
-        terms=Terms.among(splitting),
+        terms=Terms.among(terms),
         measures=measures,
         generated=generated,
         scheduler=scheduler,
@@ -81,6 +82,7 @@ def build(
     help="Learners to compare.",
 )
 @circuit_options.use_measures
+@table_options.task
 @table_options.splitting
 @options.seed
 @options.as_json
@@ -91,7 +93,7 @@ def evaluate(
     use_measures: list[str],
     seed: int,
     as_json: bool,
-    **splitting: str | None,
+    **terms: str | None,
 ) -> None:
     """Score recommendations on held-out rows, with each dataset's family left out.
 
@@ -102,9 +104,9 @@ def evaluate(
     from qarp.knowledge.store import open_knowledge
     from qarp.studies.evaluation import live, replay
 
-    knowledge = open_knowledge(kb)
+    knowledge = open_knowledge(kb, terms["task"])
     board = (
-        live.evaluate(knowledge, folder, meta_learner, seed, use_measures, Terms.among(splitting))
+        live.evaluate(knowledge, folder, meta_learner, seed, use_measures, Terms.among(terms))
         if folder
         else replay.evaluate(knowledge, meta_learner, seed, use_measures)
     )
@@ -122,8 +124,9 @@ def evaluate(
         for line in board.lines
     ]
     tables = f"{counted(board.datasets, 'dataset')} in {counted(board.families, 'family', 'families')}"
-    title = f"Test accuracy on {tables}, with standard errors"
-    terminal.table(["method", "accuracy", "lead over the RBF SVM", "CNOTs a row", "gates a row"], rows, title)
+    metric = in_words(table_options.METRICS[knowledge.tasks[0]][0])
+    title = f"Test {metric} on {tables}, with standard errors"
+    terminal.table(["method", metric, "lead over the RBF SVM", "CNOTs a row", "gates a row"], rows, title)
     if board.checks:
         terminal.table(
             ["check", "value"],

@@ -13,6 +13,7 @@ from qarp.cli.recommendation import fit_command, show_recommendation
 # The options that the suggested `qarp fit` needs in order to train the same model.
 _SHARED = (
     "target",
+    "task",
     "drop",
     "keep",
     "categorical",

@@ -43,7 +43,7 @@ def command(
     with stopping_if(dry_run, device, as_json):
         scores = scores_of(fitted.model, rows, device)
     if metric and metric not in scores:
-        raise InputError(f"{metric} isn't defined on these rows, which lack a class")
+        raise InputError(f"{metric} isn't defined on these rows, whose targets are too alike")
     scores = dict(sorted(scores.items(), key=lambda item: item[0] != (metric or task.metric)))
     if as_json:
         terminal.emit_json({"backend": device.name, "rows": len(rows), "scores": scores})

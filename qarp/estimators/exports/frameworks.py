@@ -21,9 +21,9 @@ def to_qiskit(
 ) -> "list[qiskit.QuantumCircuit] | list[list[qiskit.QuantumCircuit]]":
     """Each circuit's `metadata` holds its `class`, `scale`, `bias` and the Pauli label of its `observable`.
 
-    `constant_scores` there holds the classes that have no circuit.
+    `constant_scores` there holds the classes that have no circuit. A regression's prediction is scale * <Z> + bias.
     """
-    model, head = fitted.model, fitted.model.head
+    model, head = fitted.model, fitted.model.stated_head
     names = model.task.output_names(len(head.bias))
 
     def build(position: int, slots: list[Any]) -> "qiskit.QuantumCircuit":

@@ -13,10 +13,11 @@ from qarp.data.means import Means
 from qarp.data.storage import features_to_data, schema_to_data
 from qarp.estimators.exports.bundling import bundle
 from qarp.estimators.exports.inputs import Inputs
-from qarp.estimators.exports.standalone.pipeline import Classifier, Pipeline
+from qarp.estimators.exports.standalone.pipeline import Classifier, Pipeline, Regressor
 from qarp.estimators.fitted import Fitted
 from qarp.models.model import Head, Model
 from qarp.models.tasks.classification import Classification
+from qarp.models.tasks.regression import Regression
 from qarp.support.errors import InputError
 
 _CHARACTERS_A_LINE = 100
@@ -46,6 +47,7 @@ def _classes(model: Model) -> dict[str, Any]:
 # For each task: the class that gives its answers, and what that needs beyond the circuits and the head.
 _TASKS: dict[str, tuple[type[Pipeline], Callable[[Model], dict[str, Any]]]] = {
     Classification.name: (Classifier, _classes),
+    Regression.name: (Regressor, lambda model: {}),
 }
 
 
@@ -64,7 +66,7 @@ def to_python(fitted: Fitted) -> str:
         "schema": schema_to_data(fitted.schema),
         "features": features_to_data(model.features),
         "parts": parts,
-        "head": model.head,
+        "head": model.stated_head,
     }
     text = json.dumps(data | task_data(model), separators=(",", ":"), default=_plain)
     pieces = (text[start : start + _CHARACTERS_A_LINE] for start in range(0, len(text), _CHARACTERS_A_LINE))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarp.circuits.elementary import Elementary
+from qarp.data.labels import REGRESSION
 from qarp.devices.device import GATE_NAMES
 from qarp.devices.transpiling import REGISTER
 from qarp.estimators.exports.inputs import Inputs, bound_angles, constant_scores
@@ -66,8 +67,9 @@ def to_qasm3(
     sections = [_section(fitted, position, row) for row in angles for position in positions]
     lines += [f"qubit[{model.qubits}] q;"]
     lines += [f"bit[{len(elementary[section.circuit].readout)}] {section.register};" for section in sections]
+    kind = "Output" if model.task.name == REGRESSION else "Class"
     for section in sections:
-        lines += ["", f"// Class {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"]
+        lines += ["", f"// {kind} {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"]
         lines += [] if section is sections[0] else ["reset q;"]
         lines += _body(elementary[section.circuit], angles[section.row][section.circuit], section.register)
     used = {
@@ -92,8 +94,11 @@ def _quoted(text: object) -> str:
 def _preamble(fitted: Fitted) -> Iterator[str]:
     yield from ("OPENQASM 3.0;", 'include "stdgates.inc";', "")
     yield f"// A qarp model: {_quoted(fitted.summary.label)}."
-    yield "// A class's score is scale * <Z> + bias, where <Z> is the mean of (-1)^(ones in its register)."
     task, head = fitted.model.task, fitted.model.head
+    subject = "The prediction" if task.name == REGRESSION else "A class's score"
+    yield f"// {subject} is scale * <Z> + bias, where <Z> is the mean of (-1)^(ones in its register)."
+    if task.name == REGRESSION:
+        return
     for label, score in constant_scores(fitted.model).items():
         yield f"// Class {_quoted(label)} has no circuit: its score is {score!r}."
     if len(head.bias) == 1:
@@ -104,7 +109,7 @@ def _preamble(fitted: Fitted) -> Iterator[str]:
 
 def _section(fitted: Fitted, position: int, row: int | None) -> Section:
     register = f"{REGISTER}_{position}" if row is None else f"{REGISTER}_{position}_row_{row}"
-    head = fitted.model.head
+    head = fitted.model.stated_head
     output = head.output[position]
     label = fitted.model.task.output_names(len(head.bias))[output]
     return Section(register, position, row, label, float(head.scale[position]), float(head.bias[output]))

@@ -7,6 +7,7 @@ import torch
 
 from qarp.backends.native import NativeBackend
 from qarp.circuits.program import Circuit
+from qarp.data.labels import REGRESSION
 from qarp.estimators.exports.inputs import circuit_rows
 from qarp.models.model import Model
 from qarp.models.variational.model import VariationalModel
@@ -17,13 +18,14 @@ _STEP = 1e-6
 class CircuitModule(torch.nn.Module):
     """Takes rows of `features(X)` and gives a score a class, which are logits for `CrossEntropyLoss`.
 
+    For regression it gives each row's prediction, in the target's units.
     Its parameters are `weights`, `scale` and `bias`. Gradients also reach the input, so layers may come first.
     """
 
     def __init__(self, model: Model) -> None:
         super().__init__()
         assert isinstance(model, VariationalModel)
-        self.circuit = model.template
+        self.circuit, self.is_regression = model.template, model.task.name == REGRESSION
         self.register_buffer(
             "kept",
             torch.tensor(np.ones(model.weights.shape, bool) if model.kept is None else model.kept),
@@ -32,7 +34,7 @@ class CircuitModule(torch.nn.Module):
         self.register_buffer("output", torch.tensor(model.head.output), persistent=False)
         self.weights, self.scale, self.bias = (
             torch.nn.Parameter(torch.tensor(values))
-            for values in (model.weights, model.head.scale, model.head.bias)
+            for values in (model.weights, model.stated_head.scale, model.stated_head.bias)
         )
 
     def expectations(self, features: Any) -> torch.Tensor:
@@ -45,7 +47,9 @@ class CircuitModule(torch.nn.Module):
         features = torch.as_tensor(features)
         scaled = self.expectations(features) * self.scale
         scores = self.bias.expand(*scaled.shape[:-1], -1).index_add(-1, self.output, scaled)
-        if len(self.bias) == 1:
+        if self.is_regression:
+            scores = scores[..., 0]
+        elif len(self.bias) == 1:
             scores = torch.cat([torch.zeros_like(scores), scores], dim=-1)
         return scores.to(features.dtype) if features.is_floating_point() else scores
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from qarp.knowledge.store import KnowledgeBase, Listing, Score
+from qarp.measures.sets import STANDARD
 from qarp.support.errors import InputError, unknown
 
 SIZES = ("rows", "columns", "classes")
@@ -17,7 +18,7 @@ def describe(
 ) -> dict[str, float]:
     """A dataset's sizes and measures under one set of names. A name that is taken becomes `set.name`."""
     facts: dict[str, float] = dict(zip(SIZES, (rows, columns, classes), strict=True))
-    for measure_set, values in sorted(measures.items(), key=lambda item: (item[0] != "default", item[0])):
+    for measure_set, values in sorted(measures.items(), key=lambda item: (item[0] not in STANDARD, item[0])):
         facts |= {f"{measure_set}.{name}" if name in facts else name: value for name, value in values.items()}
     return facts
 
@@ -34,6 +35,7 @@ class Experience:
     scores: Score
     baseline_names: list[str]
     baselines: np.ndarray
+    task: str
 
     @classmethod
     def of(
@@ -55,6 +57,7 @@ class Experience:
             candidates,
             scores,
             *_as_matrix([r.baselines for r in records]),
+            records[0].task,
         )
 
     def among(self, rows: np.ndarray) -> "Experience":

@@ -6,19 +6,14 @@ import numpy as np
 
 from qarp.knowledge.prediction.experience import Experience
 from qarp.knowledge.prediction.ranking import Ranker
-from qarp.measures import selection
-from qarp.measures.glossary import GLOSSARY
+from qarp.measures.glossary import glossary_for
 
 _SHOWN = 5
-_MEANINGS = (
-    {name: meaning for name, (_, meaning) in GLOSSARY.items()}
-    | selection.MEANINGS
-    | {
-        "rows": "the number of rows",
-        "columns": "the number of encoded columns",
-        "classes": "the number of classes",
-    }
-)
+_SIZES = {
+    "rows": "the number of rows",
+    "columns": "the number of encoded columns",
+    "classes": "the number of classes",
+}
 
 
 class Influence(NamedTuple):
@@ -48,10 +43,11 @@ def influences(ranker: Ranker, facts: np.ndarray, candidate: int) -> list[Influe
     typical = np.where(np.eye(len(facts), dtype=bool), np.nan, facts)
     gaps = ranker.gaps(np.vstack([facts, typical]))[:, candidate]
     effects, percentiles = gaps[0] - gaps[1:], experience.percentiles(facts[None, :])[0]
+    meanings = {name: meaning for name, (_, meaning) in glossary_for(experience.task).items()} | _SIZES
     return [
         Influence(
             name := experience.fact_names[i],
-            _MEANINGS.get(name, ""),
+            meanings.get(name, ""),
             *map(float, (facts[i], percentiles[i], effects[i])),
         )
         for i in np.argsort(-np.abs(effects), kind="stable")[:_SHOWN]

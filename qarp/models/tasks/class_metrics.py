@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qarp.models.tasks.task import Prediction
+from qarp.models.tasks.task import Prediction, mean_of, ratio
 
 if TYPE_CHECKING:
     from qarp.models.tasks.classification import Classification
@@ -17,16 +17,8 @@ if TYPE_CHECKING:
 _LEAST_PROBABILITY = 1e-15
 
 
-def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
-
-
-def _mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return _ratio(weights @ values, weights.sum(axis=1))
-
-
 def _mean_where_defined(by_class: np.ndarray) -> np.ndarray:
-    return _ratio(np.nansum(by_class, axis=1), np.isfinite(by_class).sum(axis=1))
+    return ratio(np.nansum(by_class, axis=1), np.isfinite(by_class).sum(axis=1))
 
 
 def _tallies(y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> Iterator[np.ndarray]:
@@ -43,19 +35,19 @@ def _true_probability(y: np.ndarray, prediction: Prediction) -> np.ndarray:
 def accuracy(
     task: "Classification", y: np.ndarray, prediction: Prediction, weights: np.ndarray
 ) -> np.ndarray:
-    return _mean(prediction.answers == y, weights)
+    return mean_of(prediction.answers == y, weights)
 
 
 def balanced_accuracy(
     task: "Classification", y: np.ndarray, prediction: Prediction, weights: np.ndarray
 ) -> np.ndarray:
     right, real, _ = _tallies(y, prediction, weights)
-    return _mean_where_defined(_ratio(right, real))
+    return _mean_where_defined(ratio(right, real))
 
 
 def f1(task: "Classification", y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
     right, real, given = _tallies(y, prediction, weights)
-    return np.nan_to_num(_mean_where_defined(_ratio(2 * right, real + given)[:, task.sought]))
+    return np.nan_to_num(_mean_where_defined(ratio(2 * right, real + given)[:, task.sought]))
 
 
 def mcc(task: "Classification", y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
@@ -63,13 +55,13 @@ def mcc(task: "Classification", y: np.ndarray, prediction: Prediction, weights: 
         part / weights.sum(axis=1, keepdims=True) for part in _tallies(y, prediction, weights)
     )
     variances = (1 - (real**2).sum(axis=1)) * (1 - (given**2).sum(axis=1))
-    return _ratio(right.sum(axis=1) - (real * given).sum(axis=1), np.sqrt(variances.round(12).clip(0)), 0.0)
+    return ratio(right.sum(axis=1) - (real * given).sum(axis=1), np.sqrt(variances.round(12).clip(0)), 0.0)
 
 
 def log_loss(
     task: "Classification", y: np.ndarray, prediction: Prediction, weights: np.ndarray
 ) -> np.ndarray:
-    return _mean(-np.log(_true_probability(y, prediction).clip(_LEAST_PROBABILITY)), weights)
+    return mean_of(-np.log(_true_probability(y, prediction).clip(_LEAST_PROBABILITY)), weights)
 
 
 def brier(task: "Classification", y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
@@ -79,7 +71,7 @@ def brier(task: "Classification", y: np.ndarray, prediction: Prediction, weights
         evenly = 1 / np.bincount(y, weights.max(axis=0), probabilities.shape[1]).clip(1)
         weights, probabilities = weights * evenly[y], probabilities * evenly
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-    return _mean(((probabilities**2).sum(axis=1) + 1) / 2 - probabilities[np.arange(len(y)), y], weights)
+    return mean_of(((probabilities**2).sum(axis=1) + 1) / 2 - probabilities[np.arange(len(y)), y], weights)
 
 
 def _by_rank(
@@ -104,10 +96,10 @@ def _by_rank(
 @_by_rank
 def roc_auc(own: np.ndarray, others: np.ndarray) -> np.ndarray:
     outranking = own.cumsum(axis=1) - own / 2
-    return _ratio((others * outranking).sum(axis=1), own.sum(axis=1) * others.sum(axis=1))
+    return ratio((others * outranking).sum(axis=1), own.sum(axis=1) * others.sum(axis=1))
 
 
 @_by_rank
 def average_precision(own: np.ndarray, others: np.ndarray) -> np.ndarray:
-    precision = _ratio(own.cumsum(axis=1), (own + others).cumsum(axis=1), 0.0)
-    return _ratio((own * precision).sum(axis=1), own.sum(axis=1))
+    precision = ratio(own.cumsum(axis=1), (own + others).cumsum(axis=1), 0.0)
+    return ratio((own * precision).sum(axis=1), own.sum(axis=1))

@@ -42,6 +42,7 @@ class Classification(Task):
     name = "classification"
     loss = "CROSS_ENTROPY"
     guess_name = "majority"
+    predicted_metrics = ("accuracy", "balanced_accuracy")
     metrics: ClassVar[Mapping[str, Metric]] = {
         "accuracy": Metric(class_metrics.accuracy),
         "balanced_accuracy": Metric(class_metrics.balanced_accuracy),
@@ -60,7 +61,6 @@ class Classification(Task):
     def of(
         cls, labels: Any, rows: int, metric: str | None = None, class_weight: Any = None
     ) -> tuple["Classification", np.ndarray]:
-        """The task of these labels, and the labels as a Dataset's `y`."""
         classes, y = encode_labels(labels, rows)
         counts = np.bincount(y)
         task = cls(
@@ -197,14 +197,14 @@ class Classification(Task):
         answers = class_scores(outputs + to_answers).argmax(axis=1)
         return Prediction(answers, softmax(class_scores(outputs + to_shares)))
 
-    def tolerance(self, outputs: np.ndarray) -> np.ndarray:
+    def tolerance(self, outputs: np.ndarray, losses: np.ndarray) -> np.ndarray:
         if outputs.shape[1] == 1:
             return abs(outputs)
         runner_up, best = np.sort(outputs, axis=1)[:, -2:, None].swapaxes(0, 1)
         # Two noisy scores share the gap between them.
         return (best - np.minimum(outputs, runner_up)) / np.sqrt(2)
 
-    def agrees(self, outputs: np.ndarray, exact: np.ndarray) -> np.ndarray:
+    def agrees(self, outputs: np.ndarray, exact: np.ndarray, losses: np.ndarray) -> np.ndarray:
         return class_scores(outputs).argmax(axis=1) == class_scores(exact).argmax(axis=1)
 
     def guesses(self, data: Dataset) -> list[Prediction]:

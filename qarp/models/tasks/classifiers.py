@@ -40,15 +40,20 @@ def _logistic(
         yield model.set_params(C=cost).fit(known, y, weights).decision_function(new)
 
 
+def rbf_kernels(known: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The kernel of SVC() and SVR(), which BLAS makes far faster on wide tables than libsvm does."""
+    from sklearn.metrics.pairwise import rbf_kernel
+
+    gamma = 1 / (known.shape[1] * known.var() or 1.0)
+    return rbf_kernel(known, known, gamma=gamma), rbf_kernel(new, known, gamma=gamma)
+
+
 def _svm(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    """The same model as SVC(), but BLAS makes the kernel far faster on wide tables than libsvm does."""
-    from sklearn.metrics.pairwise import rbf_kernel
     from sklearn.svm import SVC
 
-    gamma = 1 / (known.shape[1] * known.var() or 1.0)
-    among_known, to_new = (rbf_kernel(rows, known, gamma=gamma) for rows in (known, new))
+    among_known, to_new = rbf_kernels(known, new)
     for cost in _SVM_COSTS:
         model = SVC(C=cost, kernel="precomputed").fit(among_known, y, weights)
         yield _ODDS_PER_MARGIN * model.decision_function(to_new)

@@ -3,10 +3,11 @@
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, FiniteFloat
 
 from qarp.models.tasks.classification import Classification
-from qarp.models.tasks.task import Task
+from qarp.models.tasks.regression import Regression
+from qarp.models.tasks.task import Task, Units
 from qarp.support.documents import expect
 from qarp.support.errors import InputError
 
@@ -23,18 +24,24 @@ class _StoredClassification(BaseModel):
     positive: Literal[0, 1] = 1
 
 
+class _StoredRegression(BaseModel):
+    metric: str
+    centre: FiniteFloat
+    spread: FiniteFloat = Field(gt=0)
+
+
 def task_to_data(task: Task) -> dict[str, Any]:
     """Class weights aren't stored: they have done their work, and new rows are scored as they come."""
-    assert isinstance(task, Classification)
-    return {
-        "name": task.name,
-        "metric": task.metric,
-        "classes": _labels_to_data(task.classes),
-        "positive": task.positive,
-    }
+    common = {"name": task.name, "metric": task.metric}
+    if isinstance(task, Classification):
+        return common | {"classes": _labels_to_data(task.classes), "positive": task.positive}
+    return common | task.units._asdict()
 
 
 def task_from_data(data: Any) -> Task:
+    if data["name"] == Regression.name:
+        numeric = _StoredRegression.model_validate(data)
+        return Regression(metric=numeric.metric, units=Units(numeric.centre, numeric.spread))
     stored = _StoredClassification.model_validate(data)
     dtype = np.dtype(stored.classes.dtype)
     expect(dtype.kind in "biufUSOMm" and dtype.itemsize <= 16, "labels")

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from qarp.data.dataset import Dataset
-from qarp.support.errors import unknown
+from qarp.support.errors import InputError
 
 
 class Prediction(NamedTuple):
@@ -30,11 +31,31 @@ class Metric:
     """`compute(task, y, prediction, weights)` gives a value for each row of `weights`, (weightings, rows).
 
     Folds, standard errors and paired tests are all other weightings of the same rows. A value that isn't
-    defined is NaN.
+    defined is NaN. One that `skips_outliers` is given no weight for rows whose targets are outliers.
     """
 
     compute: Callable[[Any, np.ndarray, Prediction, np.ndarray], np.ndarray]
     higher_is_better: bool = True
+    skips_outliers: bool = False
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom > 0)
+
+
+def mean_of(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Under each weighting of the rows."""
+    return ratio(weights @ values, weights.sum(axis=1))
+
+
+class Units(NamedTuple):
+    """What an output stands for is `centre + spread * output`."""
+
+    centre: float
+    spread: float
+
+
+_AS_GIVEN = Units(0.0, 1.0)
 
 
 class Adjustment(NamedTuple):
@@ -65,16 +86,47 @@ class Task(ABC):
     """The trainer's name for what it minimises."""
     guess_name: ClassVar[str]
     """The baseline that gives every row the same answer."""
+    predicted_metrics: ClassVar[tuple[str, ...]]
+    """The metrics that a knowledge base can predict. It holds the first, which is the default."""
 
     metric: str
+    units: Units = _AS_GIVEN
 
     def __post_init__(self) -> None:
         if self.metric not in self.metrics:
-            raise unknown("metric", self.metric, self.metrics)
+            raise InputError(
+                f"unknown metric {self.metric!r} for {self.name}; choose from {', '.join(self.metrics)}"
+            )
+
+    @classmethod
+    @abstractmethod
+    def of(
+        cls, labels: Any, rows: int, metric: str | None = None, class_weight: Any = None
+    ) -> tuple["Task", np.ndarray]:
+        """The task of these labels, and the labels as a Dataset's `y`."""
+
+    def prepared(self, data: Dataset) -> tuple["Task", Dataset]:
+        """The task and the rows to train on, once it is known which rows count."""
+        return self, data
 
     @property
     def measure(self) -> Metric:
         return self.metrics[self.metric]
+
+    @property
+    def yardstick(self) -> Metric:
+        """What models are chosen by, and what a tolerance is a difference in."""
+        return self.measure
+
+    @property
+    def yardstick_name(self) -> str:
+        """The metric whose scale the yardstick has."""
+        return self.metric
+
+    @property
+    def huber(self) -> float:
+        """The error past which a squared loss grows linearly."""
+        return inf
 
     @property
     @abstractmethod
@@ -143,13 +195,16 @@ class Task(ABC):
     @abstractmethod
     def predict(self, outputs: np.ndarray, adjustment: Adjustment | None = None) -> Prediction: ...
 
-    def tolerance(self, outputs: np.ndarray) -> np.ndarray:
-        """How far each output may be off before its row's answer is. Automatic shots aim for this."""
+    def tolerance(self, outputs: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        """How far each output may be off before its row's answer is. Automatic shots aim for this.
+
+        `losses` are those of the model's training.
+        """
         return np.zeros_like(outputs)
 
-    def agrees(self, outputs: np.ndarray, exact: np.ndarray) -> np.ndarray:
+    def agrees(self, outputs: np.ndarray, exact: np.ndarray, losses: np.ndarray) -> np.ndarray:
         """For each row, whether measured outputs give the answer that exact ones do."""
-        return (abs(outputs - exact) <= self.tolerance(exact)).all(axis=1)
+        return (abs(outputs - exact) <= self.tolerance(exact, losses)).all(axis=1)
 
     @abstractmethod
     def guesses(self, data: Dataset) -> list[Prediction]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from qarp.circuits.design import Design
 from qarp.circuits.program import Circuit, Program
+from qarp.models.tasks.classification import Classification
 from qarp.models.tasks.task import Task
 from qarp.models.variational.lesson import Lesson
 from qarp.models.variational.objective import BIAS, SCALE, Descent, Loss
@@ -103,6 +104,7 @@ class DefaultProtocol(Protocol):
             batch=self.BATCH,
             targets=lesson.data.y,
             loss=Loss[lesson.task.loss],
+            huber=lesson.task.huber,
         )
         spread = np.full(circuit.weights, self.FIRST_ANGLE if len(gains) else self.FIRST_ANGLE_WITHOUT_GAINS)
         spread[gains] = self.FIRST_GAIN / np.sqrt(circuit.columns)
@@ -134,6 +136,8 @@ class PaperProtocol(Protocol):
     FIRST_ANGLE = FIRST_BIAS = 0.1
 
     def outputs(self, task: Task) -> int:
+        if not isinstance(task, Classification):
+            raise InputError(f"the paper's protocol is for classification, and this is {task.name}")
         return max(task.outputs, 2)
 
     def steps(self, design: Design, lesson: Lesson) -> int:

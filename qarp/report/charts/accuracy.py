@@ -17,7 +17,7 @@ _BASELINE_STYLES = (
     (INK, (0, (3, 1, 1, 1, 1, 1))),
     (GREY, ":"),
 )
-# A majority class further below than this would flatten the differences between circuits.
+# A constant guess further below than this would flatten the differences between circuits.
 _FAR_BELOW = 0.1
 
 
@@ -48,6 +48,8 @@ def frontier(result: Recommendation) -> Chart | None:
 
     task, top = result.model.task, scored[result.frontier[-1]]
     sign = 1 if task.measure.higher_is_better else -1
+    lowest = min(sign * score for score in scored.values())
+    task_scale = 1.0 if task.yardstick_name == task.metric else task.units.spread
 
     def draw(axes: Axes) -> None:
         kinds = {"recommended": (RED, "D"), "frontier": (BLUE, "o"), "other circuits": ("#a3abb8", "o")}
@@ -79,22 +81,19 @@ def frontier(result: Recommendation) -> Chart | None:
         steps.append((max(circuit.cost for circuit in scored), steps[-1][1]))
         axes.step(*zip(*steps, strict=True), where="post", color=BLUE, lw=1.4, zorder=2.5)
         entries = {kind: handle for kind, handle in entries.items() if handle}
-        if result.tolerance and isfinite(result.tolerance):
+        if result.tolerance and isfinite(result.tolerance) and task.yardstick_name == task.metric:
             band = axes.axhspan(top, top - sign * result.tolerance, color=RED, alpha=0.12, lw=0)
             entries[f"within {result.tolerance:g} of the best"] = band
         for i, name in enumerate(sorted(result.baselines, key=lambda name: (name == task.guess_name, name))):
             value = result.baselines[name]
-            if (
-                name != task.guess_name
-                or sign * value > min(sign * score for score in scored.values()) - _FAR_BELOW
-            ):
+            if name != task.guess_name or sign * value > lowest - _FAR_BELOW * task_scale:
                 colour, dashes = _BASELINE_STYLES[i % len(_BASELINE_STYLES)]
                 entries[lettering(axes, in_words(name))] = axes.axhline(value, c=colour, ls=dashes, lw=1.3)
         _size_axis(axes, routed=result.best.routed_gates is not None)
         accuracy_axis(axes, measure_of(result))
         legend_below(axes, entries)
 
-    return Chart("Accuracy against size", draw, 4.0)
+    return Chart("Score against size", draw, 4.0)
 
 
 def _size_axis(axes: Axes, routed: bool) -> None:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from qarp.measures import selection
-from qarp.measures.glossary import GLOSSARY
+from qarp.measures.glossary import glossary_for
 from qarp.report.canvas import GREY, PALE, RED, Chart, lettering
 from qarp.report.charts.parts import label_rows
 
-_DESCRIPTIONS = GLOSSARY | {name: ("column selection", text) for name, text in selection.MEANINGS.items()}
 _MOST_MEASURES = 80
 _MOST_ROWS_IN_ONE_PANEL = 12
 
@@ -36,9 +34,10 @@ class Standing(NamedTuple):
         return f"{self.value:z.3f}" if abs(self.value) < 100 else f"{self.value:.3g}"
 
 
-def standings(measures: Mapping[str, float], known: Mapping[str, np.ndarray]) -> list[Standing]:
+def standings(measures: Mapping[str, float], known: Mapping[str, np.ndarray], task: str) -> list[Standing]:
+    glossary = glossary_for(task)
     return [
-        Standing(name, *_DESCRIPTIONS.get(name, ("other", "")), value, known.get(name, np.empty(0)))
+        Standing(name, *glossary.get(name, ("other", "")), value, known.get(name, np.empty(0)))
         for name, value in measures.items()
     ]
 

@@ -58,10 +58,10 @@ def accuracy_axis(axes: Axes, measure: str) -> None:
 def _possible(low: float, high: float) -> tuple[float, float]:
     """Limits that reach past 0 and 1 only by enough to show a dot there."""
     margin = 0.05 * (high - low)
-    # A metric that really runs past them, as MCC and the log loss can, keeps its limits.
-    return low if low < -_OVERHANG else max(low, -margin), high if high > 1 + _OVERHANG else min(
-        high, 1 + margin
-    )
+    # A metric that really runs past them, as R² and the log loss can, keeps its limits.
+    passes_one = high > 1 + _OVERHANG or low > 1
+    passes_zero = low < -_OVERHANG or high < 0
+    return low if passes_zero else max(low, -margin), high if passes_one else min(high, 1 + margin)
 
 
 def legend_below(axes: Axes, entries: dict[str, Any]) -> None:

@@ -25,6 +25,7 @@ from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.progress import track
 from qarp.validation.problem import Problem
+from qarp.validation.scorer import Scorer
 
 
 def evaluate(
@@ -38,7 +39,7 @@ def evaluate(
     """The splits differ from those that built the knowledge base with the same seed."""
     if len(learners) > 1:
         raise InputError("with a folder, name one meta-learner at a time")
-    entries = list_tables(folder, terms=terms)
+    entries = list_tables(folder, terms=replace(terms or Terms(), task=knowledge.tasks[0]))
     results: dict[str, list[Any]] = defaultdict(list)
     checks: dict[str, list[Any]] = defaultdict(list)
     with track("Recommending for each table", len(entries)) as advance:
@@ -86,19 +87,16 @@ def _one_table(holdout: Holdout, request: Request) -> tuple[dict[str, tuple[floa
     } | {name: (score,) for name, score in holdout.baselines(len(small.inputs)).items()}
 
     labels = np.random.default_rng(holdout.seed).permutation(training.data.y)
+    shuffled = replace(training.data, y=labels, truth=None)
     noise = recommended(
-        replace(
-            training,
-            data=replace(training.data, y=labels),
-            splitter=replace(training.splitter, strata=labels),
-        )
+        replace(training, data=shuffled, splitter=replace(training.splitter, strata=shuffled.strata))
     )
+    by_guessing = Scorer(training.task, shuffled).values(training.task.guesses(shuffled)[0])[0]
     return scores, {
         "reported_minus_test": (small.best.accuracy or 0) - scores["recommend"][0],
         "predicted_minus_test": (guessed.best.accuracy or 0) - scores["no_verify"][0],
         "shuffled_claims_signal": bool(noise.beats_majority),
-        "shuffled_reported_minus_majority": (noise.best.accuracy or 0)
-        - np.bincount(labels).max() / len(labels),
+        "shuffled_reported_minus_majority": (noise.best.accuracy or 0) - by_guessing,
         "shuffled_gates": noise.best.cost,
         "recommend_seconds": seconds,
     }

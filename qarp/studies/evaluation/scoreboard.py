@@ -30,11 +30,11 @@ class Scoreboard:
 
     @classmethod
     def of(cls, families: np.ndarray, results: Mapping[str, np.ndarray]) -> "Scoreboard":
-        """Each result has a row a dataset: its test accuracy, and for a circuit its CNOTs and gates."""
-        lines = []
+        """Each result has a row a dataset: its test accuracy or R², and for a circuit its CNOTs and gates."""
+        lines, svm = [], results["svr" if "svr" in results else "rbf_svm"]
         for method, result in results.items():
             accuracy, *sizes = result.T
-            columns = (accuracy, accuracy - results["rbf_svm"][:, 0], *sizes)
+            columns = (accuracy, accuracy - svm[:, 0], *sizes)
             figures: list[Any] = [number for column in columns for number in mean_over(families, column)]
             lines.append(Line(method, *figures))
         return cls(len(families), len(set(families)), lines)

@@ -87,6 +87,11 @@ class Classifier(Pipeline):
         return [self._classes[best] for best in class_scores(outputs).argmax(axis=1)]
 
 
+class Regressor(Pipeline):
+    def _answers(self, outputs: np.ndarray) -> list[Any]:
+        return outputs[:, 0].tolist()
+
+
 def _features_of(encoder: dict[str, Any], width: int, **arrays: Any) -> Features:
     means = {each["feature"]: Means(np.array(each["table"])) for each in encoder["means"]}
     source, indicator = np.array(encoder["source"], int), np.array(encoder["indicator"], bool)

@@ -1,0 +1,175 @@
+"""Regression: one output, which is the target in standard units."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qarp.data.dataset import Dataset
+from qarp.data.labels import as_numbers
+from qarp.data.outliers import without_outliers
+from qarp.models.tasks import regressors
+from qarp.models.tasks.task import Adjustment, Baseline, Metric, Prediction, Task, Units, mean_of, ratio
+from qarp.support.errors import InputError
+
+# In standard units, errors past this count linearly in the loss. The MAE wants nearly all of them to.
+_HUBER, _HUBER_FOR_MAE = 2.0, 0.1
+# Shot noise that keeps nearly every row within this share of a model's own error adds about 2% to that error.
+_SHARE_OF_OWN_ERROR = 0.5
+# No model is taken to be closer than this, in standard units, which bounds the shots.
+_LEAST_ERROR = 0.05
+
+
+def _variance(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    centred = y - y.mean()
+    squares = mean_of(centred**2, weights)
+    variance = squares - mean_of(centred, weights) ** 2
+    return np.where(variance > 1e-12 * squares, variance, 0.0)
+
+
+def _unexplained(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
+    return ratio(mean_of((prediction.answers - y) ** 2, weights), _variance(y, weights))
+
+
+def _r2(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
+    return (1 - _unexplained(task, y, prediction, weights)).round(12) + 0.0
+
+
+def _rmse(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
+    return task.units.spread * np.sqrt(mean_of((prediction.answers - y) ** 2, weights))
+
+
+def _mae(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
+    return task.units.spread * mean_of(np.abs(prediction.answers - y), weights)
+
+
+def _unexplained_by_mae(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
+    """The MAE over that of the median, squared. For normal errors that is 1 - R², so one tolerance suits both."""
+    own, guessed = (mean_of(np.abs(answers - y), weights) for answers in (prediction.answers, np.median(y)))
+    return ratio(own, guessed) ** 2
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Regression(Task):
+    """`y` is the target in `units`. Until the task is `prepared` for a table, those are the user's own."""
+
+    name = "regression"
+    loss = "SQUARED"
+    guess_name = "mean"
+    predicted_metrics = ("r2",)
+    metrics: ClassVar[Mapping[str, Metric]] = {
+        "r2": Metric(_r2),
+        "rmse": Metric(_rmse, higher_is_better=False),
+        "mae": Metric(_mae, higher_is_better=False),
+    }
+
+    has_units: bool = True
+
+    @classmethod
+    def of(
+        cls, labels: Any, rows: int, metric: str | None = None, class_weight: Any = None
+    ) -> tuple["Regression", np.ndarray]:
+        _refuse_class_weight(class_weight)
+        return cls(metric=metric or "r2", has_units=False), as_numbers(labels, rows)
+
+    def prepared(self, data: Dataset) -> tuple[Task, Dataset]:
+        data = without_outliers(data)
+        if self.has_units:
+            return self, data
+        task = replace(self, units=_standard_units(data.y, self.training_weights(data)), has_units=True)
+        truth = None if data.truth is None else task.encode(data.truth)
+        return task, replace(data, y=task.encode(data.y), truth=truth)
+
+    def continued(self, labels: Any, metric: str | None, class_weight: Any) -> tuple[Task, np.ndarray]:
+        _refuse_class_weight(class_weight)
+        return replace(self, metric=metric or self.metric), self.encode(labels)
+
+    @property
+    def outputs(self) -> int:
+        return 1
+
+    @property
+    def error(self) -> Metric:
+        unexplained = _unexplained_by_mae if self.metric == "mae" else _unexplained
+        return Metric(unexplained, higher_is_better=False, skips_outliers=True)
+
+    @property
+    def yardstick(self) -> Metric:
+        """On the scale of R² whatever the metric, so that a tolerance doesn't depend on the target's units."""
+        return Metric(lambda *scored: 1 - self.error.compute(*scored), skips_outliers=True)
+
+    @property
+    def yardstick_name(self) -> str:
+        return "r2"
+
+    @property
+    def huber(self) -> float:
+        return _HUBER_FOR_MAE if self.metric == "mae" else _HUBER
+
+    @property
+    def baselines(self) -> Sequence[Baseline]:
+        return [
+            Baseline(name, partial(regressors.learn, name), slow=name in regressors.SLOW)
+            for name in regressors.MODELS
+        ]
+
+    def output_names(self, outputs: int) -> list[str]:
+        return ["prediction"]
+
+    def encode(self, labels: Any) -> np.ndarray:
+        return (as_numbers(labels, len(labels)) - self.units.centre) / self.units.spread
+
+    def decode(self, answers: np.ndarray) -> np.ndarray:
+        return self.units.centre + self.units.spread * answers
+
+    def scoring_weights(self, data: Dataset) -> np.ndarray:
+        return data.weights
+
+    def training_weights(self, data: Dataset) -> np.ndarray:
+        return data.weights * data.usual if data.usual.any() else data.weights
+
+    def starting_outputs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.array([np.average(y, weights=weights)])
+
+    def sensitivity(self, outputs: np.ndarray) -> np.ndarray:
+        return np.ones_like(outputs)
+
+    def tolerance(self, outputs: np.ndarray, losses: np.ndarray) -> np.ndarray:
+        """The model's own error is read from the last tenth of its training losses."""
+        loss = losses[-len(losses) // 10 :].mean() if len(losses) else 0.0
+        own_error = np.sqrt(2 * loss) if loss < self.huber**2 / 2 else loss / self.huber + self.huber / 2
+        return np.full_like(outputs, _SHARE_OF_OWN_ERROR * max(own_error, _LEAST_ERROR))
+
+    @property
+    def needs_adjusting(self) -> bool:
+        return False
+
+    def adjustment(self, outputs: np.ndarray, data: Dataset, held_out: bool = False) -> Adjustment:
+        return Adjustment(np.zeros(1), np.zeros(1))
+
+    def predict(self, outputs: np.ndarray, adjustment: Adjustment | None = None) -> Prediction:
+        return Prediction(outputs[:, 0], np.empty((len(outputs), 0)))
+
+    def guesses(self, data: Dataset) -> list[Prediction]:
+        """On a skewed target the median has the better MAE."""
+        weights = self.training_weights(data)
+        median = np.quantile(data.y, 0.5, weights=weights, method="inverted_cdf")
+        constants = (*self.starting_outputs(data.y, weights), median)
+        return [self.predict(np.full((len(data), 1), constant)) for constant in constants]
+
+
+def _standard_units(y: np.ndarray, weights: np.ndarray) -> Units:
+    if y.min() == y.max():
+        rows = "1 sample" if len(y) == 1 else f"all {len(y):,} rows"
+        raise InputError(f"the target has only one value ({y[0]:g} in {rows}), so there is nothing to learn")
+    size = np.abs(y).max()  # dividing by it keeps the squares in range
+    centre = np.average(y / size, weights=weights)
+    spread = np.sqrt(np.average((y / size - centre) ** 2, weights=weights))
+    return Units(float(centre * size), float(spread * size))
+
+
+def _refuse_class_weight(class_weight: Any) -> None:
+    if class_weight is not None:
+        raise InputError("class_weight needs classes, and this is regression; sample_weight weighs rows")
