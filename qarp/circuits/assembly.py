@@ -65,6 +65,16 @@ def _assemble(
     return OpaqueCircuit(qubits, columns, weights, wires, parts, tuple(source), rebuild)
 
 
+def embedding_alone(embedding: str, qubits: int, columns: int) -> Circuit:
+    """A registered embedding with no ansatz after it, as a kernel uses it."""
+    component = registry.embeddings[embedding]
+    part = part_of(component, qubits, columns, True)
+    if isinstance(part, Program):
+        return _join([part], (0,))
+    rebuild = partial(embedding_alone, embedding, qubits, columns)
+    return OpaqueCircuit(qubits, columns, part.weights, (0,), (part,), tuple(described(component.encode)), rebuild)
+
+
 @lru_cache(maxsize=1024)
 def part_of(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool) -> Part:
     """A registered embedding or one layer, traced if it can be. A failure names the plugin."""

@@ -1,0 +1,1 @@
+"""Quantum kernels, and the family of models that is built on them."""

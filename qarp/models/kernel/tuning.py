@@ -1,0 +1,136 @@
+"""Chooses a kernel's bandwidth and gains, by descent on its exact Gram matrix."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from qarp.models.kernel.kernels import Kernel
+from qarp.support.threads import checkpoint
+
+# Each step inverts a matrix of this size.
+MOST_ROWS, _MOST_BATCHES = 400, 3
+STEPS = 12
+RIDGES = np.geomspace(1e-4, 100, 25)
+
+# Tuning starts where two rows' kernel is this on average, which is found on a few of them.
+_USUAL_VALUE, _FIRST_ROWS, _FIRST_ROUNDS = 0.5, 64, 4
+_FIRST_RIDGE = 0.3
+# In logs: the first steps of the bandwidth, the ridge and each gain, and the longest of any.
+_FIRST_STEPS, _LONGEST_STEP = (0.3, 0.7, 0.2), 1.0
+_GROWTH, _SHRINKAGE = 1.2, 0.5
+
+
+class Sample(NamedTuple):
+    """Features, what should be predicted for them as (rows, outputs), and each row's weight."""
+
+    rows: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        return Sample(*(each[rows] for each in self))
+
+    def centred(self) -> "Sample":
+        """The targets then have a mean of 0, and the weights one of 1."""
+        weights = self.weights / self.weights.mean()
+        return Sample(self.rows, self.targets - weights @ self.targets / len(weights), weights)
+
+
+def batches(sample: Sample, rng: np.random.Generator) -> list[Sample]:
+    """A few samples that are small enough to tune on. Rows that count for more are likelier to be in them."""
+    count = int(np.clip(len(sample.rows) // MOST_ROWS, 1, _MOST_BATCHES))
+    order = np.argsort(rng.exponential(size=len(sample.rows)) / np.sqrt(sample.weights))[: count * MOST_ROWS]
+    return [sample.take(order[start::count]) for start in range(count)]
+
+
+class Slopes(NamedTuple):
+    """A loss for one row. Then slopes for the whole sample, in each entry of the Gram matrix and in the ridge's log.
+
+    They are on the scale of a log-likelihood, so that they can be weighed against a prior.
+    """
+
+    loss: float
+    gram: np.ndarray
+    ridge: float = 0.0
+
+
+Objective = Callable[[np.ndarray, float, Sample], Slopes]
+"""From a Gram matrix, a ridge and a centred sample."""
+
+
+def leave_one_out(gram: np.ndarray, ridge: float, sample: Sample) -> Slopes:
+    """Kernel ridge regression's squared error on each row, had that row been left out."""
+    _, targets, weights = sample
+    # Adding 1 gives the regression a constant term.
+    inverse = np.linalg.inv(gram + 1 + np.diag(ridge / weights))
+    duals, diagonal = inverse @ targets, inverse.diagonal()
+    misses = duals / diagonal[:, None]
+    errors = weights * (misses**2).sum(axis=1)
+    total, numbers = errors.sum() + 1e-12, len(targets) * max(targets.shape[1] - 1, 1)
+    through_duals = inverse @ (misses * (weights / diagonal)[:, None]) @ duals.T
+    root = inverse * np.sqrt(errors / diagonal)
+    slopes = (root @ root.T - (through_duals + through_duals.T) / 2) * (numbers / total)
+    return Slopes(total / (2 * len(targets)), slopes, ridge * (slopes.diagonal() / weights).sum())
+
+
+def misalignment(gram: np.ndarray, ridge: float, sample: Sample) -> Slopes:
+    """Minus the centred alignment of the kernel with the targets' own (Cortes et al., 2012)."""
+    targets = sample.targets * sample.weights[:, None]
+    centred = gram - gram.mean(axis=0) - gram.mean(axis=1)[:, None] + gram.mean()
+    ideal, size = targets @ targets.T, np.linalg.norm(centred) + 1e-12
+    ideal /= np.linalg.norm(ideal) + 1e-12
+    alignment = np.vdot(centred, ideal) / size
+    return Slopes(-alignment, (alignment * centred / size - ideal) * (len(gram) / size))
+
+
+def unconcentrated(kernel: Kernel, rows: np.ndarray) -> Kernel:
+    """With its gains scaled together so that the kernel is neither all 1 nor all 0. It needs no targets."""
+    rows = rows[:: max(len(rows) // _FIRST_ROWS, 1)]
+    spread = np.linalg.norm((rows * kernel.gains).std(axis=0))
+    if not spread:
+        return kernel
+    kernel = kernel.with_gains(kernel.gains / spread)
+    for _ in range(_FIRST_ROUNDS):
+        mean = kernel.gram(rows)[np.triu_indices(len(rows), 1)].mean().clip(1e-9, 1 - 1e-9)
+        # Near 1, the kernel's log falls as the square of the bandwidth.
+        kernel = kernel.with_gains(kernel.gains * np.sqrt(np.log(_USUAL_VALUE) / np.log(mean)).clip(0.5, 2))
+    return kernel
+
+
+class Tuned(NamedTuple):
+    kernel: Kernel
+    ridge: float
+    losses: list[float]
+
+
+def tune(
+    kernel: Kernel, samples: list[Sample], objective: Objective, gain_spread: float, steps: int = STEPS
+) -> Tuned:
+    """Moves the bandwidth, and with a `gain_spread` each gain too: their logs have a normal prior that wide.
+
+    It follows only the slopes' signs (Riedmiller and Braun's Rprop), which needs no rate and few steps.
+    """
+    samples, first, columns = [each.centred() for each in samples], kernel.gains, len(kernel.gains)
+    # The logs of the bandwidth, the ridge and the gains.
+    logs = np.concatenate([[0.0, np.log(_FIRST_RIDGE)], np.zeros(columns)])
+    lengths, before, losses = np.repeat(_FIRST_STEPS, [1, 1, columns]), np.zeros_like(logs), []
+    for _ in range(steps):
+        checkpoint()
+        loss, by_ridge, by_gain = 0.0, 0.0, np.zeros(columns)
+        for sample in samples:
+            points = kernel.points(sample.rows)
+            gram = kernel.between(points, points)
+            slopes = objective(gram, np.exp(logs[1]), sample)
+            loss, by_ridge = loss + slopes.loss, by_ridge + slopes.ridge
+            by_gain += kernel.gain_slopes(sample.rows, points, slopes.gram * gram)
+        each_gain = by_gain + logs[2:] / gain_spread**2 if gain_spread else np.zeros(columns)
+        signs = np.sign(np.concatenate([[by_gain.sum() + logs[0], by_ridge], each_gain]))
+        overshot = signs * before < 0
+        lengths = np.minimum(lengths * np.select([overshot, signs * before > 0], [_SHRINKAGE, _GROWTH], 1), _LONGEST_STEP)
+        before = signs * ~overshot
+        logs -= before * lengths
+        logs[1] = logs[1].clip(*np.log(RIDGES[[0, -1]]))
+        kernel = kernel.with_gains(first * np.exp(logs[0] + logs[2:]))
+        losses.append(loss / len(samples))
+    return Tuned(kernel, float(np.exp(logs[1])), losses)
