@@ -21,6 +21,7 @@ _HOMES = {
     "MeasureSet": "qarp.hookspecs",
     "MetaLearner": "qarp.hookspecs",
     "QarpError": "qarp.support.errors",
+    "QuantumKernel": "qarp.estimators.kernel",
     "fit": "qarp.api.fit",
     "hookimpl": "qarp.hookspecs",
     "load": "qarp.estimators.loading",

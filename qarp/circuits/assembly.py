@@ -72,7 +72,9 @@ def embedding_alone(embedding: str, qubits: int, columns: int) -> Circuit:
     if isinstance(part, Program):
         return _join([part], (0,))
     rebuild = partial(embedding_alone, embedding, qubits, columns)
-    return OpaqueCircuit(qubits, columns, part.weights, (0,), (part,), tuple(described(component.encode)), rebuild)
+    return OpaqueCircuit(
+        qubits, columns, part.weights, (0,), (part,), tuple(described(component.encode)), rebuild
+    )
 
 
 @lru_cache(maxsize=1024)

@@ -112,7 +112,9 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
         rows, others = _numbers(X), _numbers(X if Y is None else Y)
         if rows.shape[1] != others.shape[1]:
             raise InputError(f"X has {rows.shape[1]} columns, but Y has {others.shape[1]}")
-        kernel = self._kernel(rows.shape[1], getattr(self, "bandwidth_", self.bandwidth), getattr(self, "gains_", self.gains))
+        kernel = self._kernel(
+            rows.shape[1], getattr(self, "bandwidth_", self.bandwidth), getattr(self, "gains_", self.gains)
+        )
         rows, others = _padded(rows, kernel), _padded(others, kernel)
         if np.ndim(X) == 1 and np.ndim(X if Y is None else Y) == 1:
             return self._pair(kernel, rows, others)
@@ -156,15 +158,25 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
     def frozen(self) -> "QuantumKernel":
         """A copy whose parameters are what `fit` found, so that they outlive the cloning in cross-validation."""
         check_is_fitted(self)
-        return clone(self).set_params(bandwidth=self.bandwidth_, gains=tuple(self.gains_.tolist()), align=False)
+        return clone(self).set_params(
+            bandwidth=self.bandwidth_, gains=tuple(self.gains_.tolist()), align=False
+        )
 
     def _tuned(self, kernel: Kernel, sample: tuning.Sample) -> Kernel:
         samples = tuning.batches(sample, np.random.default_rng(as_seed(self.random_state)))
         if self.align:
-            aligned = tuning.tune(kernel, samples, tuning.misalignment, _ALIGNING_SPREAD, _ALIGNING_STEPS).kernel
+            aligned = tuning.tune(
+                kernel, samples, tuning.misalignment, _ALIGNING_SPREAD, _ALIGNING_STEPS
+            ).kernel
             # Alignment sets the gains' proportions. It favours too wide a kernel to be trusted with their size.
-            kernel = aligned.with_gains(aligned.gains * np.linalg.norm(kernel.gains) / np.linalg.norm(aligned.gains))
-        return tuning.tune(kernel, samples, tuning.leave_one_out, 0.0).kernel if self.bandwidth is None else kernel
+            kernel = aligned.with_gains(
+                aligned.gains * np.linalg.norm(kernel.gains) / np.linalg.norm(aligned.gains)
+            )
+        return (
+            tuning.tune(kernel, samples, tuning.leave_one_out, 0.0).kernel
+            if self.bandwidth is None
+            else kernel
+        )
 
     def _backend(self, stream: int = 0) -> Backend:
         return get_backend(self.backend, as_seed(self.random_state) ^ stream, self.shots)
@@ -203,7 +215,9 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
 
 
 @lru_cache(maxsize=8)
-def _built(kind: str, embedding: Embedding, qubits: int | None, layers: int, copies: int, gains: bytes) -> Kernel:
+def _built(
+    kind: str, embedding: Embedding, qubits: int | None, layers: int, copies: int, gains: bytes
+) -> Kernel:
     own = np.frombuffer(gains)
     layout = Layout.of(embedding.name, len(own), qubits)
     feature_map = FeatureMap.of(embedding.name, layout, layers)
@@ -239,7 +253,11 @@ def _padded(rows: np.ndarray, kernel: Kernel) -> np.ndarray:
 
 def _multipliers(name: str, given: Any, shape: tuple[int, ...]) -> np.ndarray:
     values = np.asarray(given)
-    if values.dtype.kind not in "iuf" or values.shape != shape or not (np.isfinite(values).all() and values.any()):
+    if (
+        values.dtype.kind not in "iuf"
+        or values.shape != shape
+        or not (np.isfinite(values).all() and values.any())
+    ):
         wanted = f"{shape[0]} numbers, one a column, and not all 0" if shape else "a number other than 0"
         raise InputError(f"{name} must be {wanted}, not {given!r}")
     return values.astype(float)
@@ -254,6 +272,8 @@ def _targets(y: Any, rows: int) -> np.ndarray:
     if len(y) != rows:
         raise InputError(f"y should hold {rows:,} values, one a row, not {len(y):,}")
     labels = np.unique(y)
-    if y.dtype.kind in "iuf" and (y.ndim > 1 or type_of_target(y) == "continuous" or len(labels) > np.sqrt(rows) + 2):
+    if y.dtype.kind in "iuf" and (
+        y.ndim > 1 or type_of_target(y) == "continuous" or len(labels) > np.sqrt(rows) + 2
+    ):
         return scale(y.reshape(rows, -1).astype(float))
     return (y[:, None] == labels).astype(float)

@@ -115,7 +115,11 @@ class FeatureMap:
         circuit = self.circuit
         if not self._keeps_its_gates:
             return [self._through_pennylane(given)]
-        if isinstance(circuit, Program) and self.layers == 1 and 1 < len(self.factors[0].wires) == circuit.qubits:
+        if (
+            isinstance(circuit, Program)
+            and self.layers == 1
+            and 1 < len(self.factors[0].wires) == circuit.qubits
+        ):
             # The engine writes loaded amplitudes directly, where their gates would take 2^n times as long.
             return [_on_the_engine(circuit, given)]
         angles = self.angles(given)

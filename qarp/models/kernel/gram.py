@@ -33,7 +33,9 @@ def gram(kernel: Kernel, backend: Backend, rows: np.ndarray, others: np.ndarray 
     else:
         measured = _from_pairs(kernel, backend, rows, others, np.ones((len(rows), len(others)), bool))
     some = slice(_ENOUGH_ROWS)
-    _note_concentration(measured[some, some], kernel.gram(rows[some], None if others is None else others[some]), backend)
+    _note_concentration(
+        measured[some, some], kernel.gram(rows[some], None if others is None else others[some]), backend
+    )
     return measured
 
 
@@ -60,12 +62,16 @@ def whitening(among_landmarks: np.ndarray, backend: Backend | None = None) -> np
     return vectors[:, kept] / np.sqrt(values[kept])
 
 
-def _from_each_row(kernel: Kernel, backend: Backend, rows: np.ndarray, others: np.ndarray | None) -> np.ndarray:
+def _from_each_row(
+    kernel: Kernel, backend: Backend, rows: np.ndarray, others: np.ndarray | None
+) -> np.ndarray:
     """Both sides are measured, so that the noise bends them alike."""
     both, parts = rows if others is None else np.vstack([rows, others]), kernel.parts(rows[:1])
     wanted = np.ones((len(both), 1), bool)
     vectors = np.vstack(list(_measured(parts, backend, both, wanted)))
-    return Distances(vectors[0 if others is None else len(rows) :], kernel.copies).kernel(vectors[: len(rows)])
+    return Distances(vectors[0 if others is None else len(rows) :], kernel.copies).kernel(
+        vectors[: len(rows)]
+    )
 
 
 def _among(kernel: Kernel, backend: Backend, rows: np.ndarray) -> np.ndarray:
@@ -79,7 +85,9 @@ def _from_pairs(
     kernel: Kernel, backend: Backend, rows: np.ndarray, others: np.ndarray, wanted: np.ndarray
 ) -> np.ndarray:
     reading = kernel.reading(others)
-    return np.vstack([reading.kernel(each) for each in _measured(kernel.parts(others), backend, rows, wanted)])
+    return np.vstack(
+        [reading.kernel(each) for each in _measured(kernel.parts(others), backend, rows, wanted)]
+    )
 
 
 def _measured(
@@ -118,7 +126,10 @@ def _note_concentration(measured: np.ndarray, exact: np.ndarray, backend: Backen
     distinct = exact < 1 - _ROUNDING
     if backend.shots is None or distinct.sum() < _LEAST_ENTRIES:
         return
-    spread, noise = min(measured[distinct].std(), exact[distinct].std()), _NOISE_SPREAD / np.sqrt(backend.shots)
+    spread, noise = (
+        min(measured[distinct].std(), exact[distinct].std()),
+        _NOISE_SPREAD / np.sqrt(backend.shots),
+    )
     if spread < noise:
         cure = "a larger bandwidth" if exact[distinct].mean() > 0.5 else "a smaller bandwidth, fewer columns"
         note(

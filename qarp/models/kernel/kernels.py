@@ -59,12 +59,17 @@ class Kernel(ABC):
 
     def gain_slopes(self, rows: np.ndarray, points: Points, upstream: np.ndarray) -> np.ndarray:
         """The slope of `(upstream * log(gram(rows))).sum()` in the log of each gain. `upstream` is symmetric."""
-        pulled, width = self._pulled_back(points, 2 * self.copies * upstream), self.feature_map.circuit.columns
+        pulled, width = (
+            self._pulled_back(points, 2 * self.copies * upstream),
+            self.feature_map.circuit.columns,
+        )
         slopes = np.zeros((self.feature_map.blocks, width))
         # Blocks are independent, so one nudge serves a column of each.
         for position in range(width):
             nudge = 1 + _NUDGE * (np.arange(rows.shape[1]) % width == position)
-            for pull, before, after in zip(pulled, points.by_factor, self._described(rows * nudge), strict=True):
+            for pull, before, after in zip(
+                pulled, points.by_factor, self._described(rows * nudge), strict=True
+            ):
                 slopes[:, position] += np.einsum("rbn,rbn->b", pull.conj(), after - before).real / _NUDGE
         return slopes.ravel()
 
@@ -152,7 +157,9 @@ class Projected(Kernel):
 
     def points(self, rows: np.ndarray) -> Points:
         vectors = self._described(rows)
-        return Points(vectors, [np.hstack([each.reshape(len(rows), prod(each.shape[1:])) for each in vectors])])
+        return Points(
+            vectors, [np.hstack([each.reshape(len(rows), prod(each.shape[1:])) for each in vectors])]
+        )
 
     def between(self, left: Points, right: Points) -> np.ndarray:
         return Distances(right.tables[0], self.copies).kernel(left.tables[0])

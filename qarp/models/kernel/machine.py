@@ -86,7 +86,9 @@ def forward_selection(normal: np.ndarray, moments: np.ndarray, count: int) -> np
     return chosen
 
 
-def scale_and_shift(task: Task, left_out: np.ndarray, sample: Sample, start: np.ndarray) -> tuple[float, np.ndarray]:
+def scale_and_shift(
+    task: Task, left_out: np.ndarray, sample: Sample, start: np.ndarray
+) -> tuple[float, np.ndarray]:
     """What turns predicted targets into the outputs with the task's least loss, as Platt's scaling does for an SVM.
 
     Newton's steps go by turns, from a scale of 0 and the constant outputs `start`.

@@ -64,7 +64,7 @@ def _either(first: int, second: int, flag: int) -> list[Gate]:
     """Turns a fresh `flag` to 1 unless both others are 0. Phases don't matter, so three CNOTs do."""
     forth, back = (rotation("RY", flag, (Term(angle),)) for angle in (pi / 4, -pi / 4))
     by_first, by_second = Gate("CNOT", (first, flag)), Gate("CNOT", (second, flag))
-    return [forth, by_first, forth, by_second, back, by_first, back]
+    return [forth, by_first, back, by_second, back, by_first, forth]
 
 
 def probe(feature_map: FeatureMap, block: int, factor: Factor, ending: Ending) -> Circuit:

@@ -127,7 +127,9 @@ def tune(
         each_gain = by_gain + logs[2:] / gain_spread**2 if gain_spread else np.zeros(columns)
         signs = np.sign(np.concatenate([[by_gain.sum() + logs[0], by_ridge], each_gain]))
         overshot = signs * before < 0
-        lengths = np.minimum(lengths * np.select([overshot, signs * before > 0], [_SHRINKAGE, _GROWTH], 1), _LONGEST_STEP)
+        lengths = np.minimum(
+            lengths * np.select([overshot, signs * before > 0], [_SHRINKAGE, _GROWTH], 1), _LONGEST_STEP
+        )
         before = signs * ~overshot
         logs -= before * lengths
         logs[1] = logs[1].clip(*np.log(RIDGES[[0, -1]]))
