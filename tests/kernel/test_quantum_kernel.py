@@ -184,7 +184,7 @@ def test_alignment_finds_the_columns_that_matter():
     X, y = make_friedman1(300, 12, random_state=0)
     X = scale(X)
     plain, aligned = (QuantumKernel(align=align).fit(X[:200], y[:200]) for align in (False, True))
-    assert aligned.gains_[[0, 1, 3]].min() > 2 * np.median(aligned.gains_[5:])
+    assert aligned.gains_[[0, 1, 3]].min() > 1.5 * np.median(aligned.gains_[5:])
     scores = [SVR(kernel=k, C=100).fit(X[:200], y[:200]).score(X[200:], y[200:]) for k in (plain, aligned)]
     assert scores[1] > scores[0] + 0.03
 

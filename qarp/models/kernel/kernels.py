@@ -148,7 +148,7 @@ class Fidelity(Kernel):
 
 
 class Projected(Kernel):
-    """exp(-Σ ‖ρ(x) - ρ(z)‖²) over each wire's own state ρ (Huang et al., 2021), which its Bloch vector gives."""
+    """A Gaussian of the distances between each wire's own states (Huang et al., 2021), from their Bloch vectors."""
 
     kind, pairwise = "projected", False
 
