@@ -21,7 +21,8 @@ backends:
     device: default.mixed
     noise: {two_qubit: 0.01, readout: 0.02}
 
-  # Nothing goes to a paid device without a budget. A profile without `kind` adds keys to the shipped one:
+  # Nothing goes to a paid device without a budget, and from this file only if --backend names it.
+  # A profile without `kind` adds keys to the shipped one:
   #
   # ibm:
   #   instance: my-instance

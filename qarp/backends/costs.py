@@ -1,7 +1,8 @@
 """Budgets, and what a run would cost."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -42,7 +43,17 @@ class Budget(NamedTuple):
 
 
 class OverBudget(InputError):
-    """A run was refused before anything was sent."""
+    """A run was refused before anything was sent. `offers` say what the budget would cover."""
+
+    def __init__(self, complaint: str, offers: Sequence[str] = ()) -> None:
+        super().__init__(f"{complaint}. What would fit: {', or '.join(offers)}" if offers else complaint)
+        self.complaint = complaint
+
+
+def largest(counts: range, fits: Callable[[int], bool]) -> int | None:
+    """The last of `counts` that fits, where all before it do too."""
+    too_many = bisect_left(counts, True, key=lambda count: not fits(count))
+    return counts[too_many - 1] if too_many else None
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def _spelt(value: object) -> str:
         return "{" + ",".join(sorted(map(_spelt, value.items()))) + "}"
     if isinstance(value, list | tuple):
         return "(" + ",".join(map(_spelt, value)) + ")"
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         return _spelt([getattr(value, each.name) for each in fields(value)])
     if hasattr(value, "model_dump"):
         return _spelt(value.model_dump())

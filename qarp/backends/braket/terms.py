@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from qarp.backends.braket.options import AwsOptions
-from qarp.backends.braket.verbatim import keeps_placement
+from qarp.backends.braket.verbatim import keeps_placement, most_inputs
 from qarp.backends.orders import Economy
 from qarp.backends.spending.terms import Terms
 from qarp.circuits.elementary import Elementary
@@ -15,6 +15,8 @@ from qarp.devices.routed import Routed
 from qarp.support import limits
 
 _LEAST_BILLED_SECONDS = 3.0
+# A task may be 5 MB, and an input takes about 20 bytes. The rest is left for the programs' text.
+_INPUTS_PER_TASK = 150_000
 
 
 def billed(properties: Any, seconds: float) -> float | None:
@@ -53,7 +55,8 @@ class BraketTerms(Terms):
     def circuits_per_job(self, sheet: Sheet, shots: int) -> int:
         if not self._sets or shots < self._least_shots_in_a_set:
             return 1
-        return max(1, min(self._sets.maximumExecutables, self._sets.maximumTotalShots // shots))
+        by_size = _INPUTS_PER_TASK // max(sum(most_inputs(routed) for _, routed in sheet.copies if routed), 1)
+        return max(1, min(self._sets.maximumExecutables, self._sets.maximumTotalShots // shots, by_size))
 
     def job_cost(self, sheets: Sequence[Sheet], shots: int) -> float | None:
         circuits = sum(sheet.frames for sheet in sheets)

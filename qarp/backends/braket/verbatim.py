@@ -32,6 +32,11 @@ def keeps_placement(properties: Any, circuit: Elementary) -> bool:
     )
 
 
+def most_inputs(routed: Routed) -> int:
+    """A pulse takes up to three. There is one before a CZ on each of its qubits, and one before a measurement."""
+    return 3 * (2 * routed.counts.two_qubit_gates + len(routed.measured))
+
+
 def verbatim(sheet: Sequence[Loaded], paradigm: Any) -> tuple[str, np.ndarray]:
     """The OpenQASM of a sheet, and the values of its inputs `a0`, `a1` and so on: shape (inputs, frames)."""
     from braket.circuits import Circuit, FreeParameter

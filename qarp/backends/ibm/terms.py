@@ -16,6 +16,8 @@ from qarp.support.errors import InputError
 
 EXECUTIONS_PER_JOB = 10_000_000
 INSTRUCTIONS_PER_QUBIT = 26_800_000
+# About 100 MB once encoded, a third of what IBM takes as a job's input.
+_ANGLES_PER_JOB = 10_000_000
 _INSTRUCTIONS = {"rz": 1, "sx": 2, "x": 2}
 _TWO_QUBIT_INSTRUCTIONS, _MEASURE_AND_INIT_INSTRUCTIONS = 5, 10 + 50
 
@@ -42,7 +44,9 @@ class IbmTerms(Terms):
                 f"the circuit needs {instructions:,} instructions on one qubit, "
                 f"and IBM takes {INSTRUCTIONS_PER_QUBIT:,}"
             )
-        return min(EXECUTIONS_PER_JOB // shots, INSTRUCTIONS_PER_QUBIT // instructions)
+        angles = sum(routed.slots for _, routed in sheet.copies if routed)
+        by_size = max(_ANGLES_PER_JOB // max(angles, 1), 1)
+        return min(EXECUTIONS_PER_JOB // shots, INSTRUCTIONS_PER_QUBIT // instructions, by_size)
 
     def job_cost(self, sheets: Sequence[Sheet], shots: int) -> float:
         seconds = sum((self._delay + self._length(sheet)) * sheet.frames * shots for sheet in sheets)

@@ -1,12 +1,10 @@
 """What other shots would cost and give, for a dry run and for a run that is over its budget."""
 
-from bisect import bisect_left
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from qarp.backends.base import AUTO, USUAL_SHOTS, Backend, ShotsChoice
-from qarp.backends.costs import Estimate, spell
+from qarp.backends.costs import Estimate, largest, spell
 from qarp.backends.measuring.plan import Plan
 from qarp.backends.measuring.question import Question
 from qarp.support.errors import InputError
@@ -45,8 +43,8 @@ def choices(plan: Plan) -> list[dict[str, Any]]:
     return found
 
 
-def what_would_fit(plan: Plan) -> str:
-    """A sentence on the shots, and the count of rows, that the budget covers."""
+def what_would_fit(plan: Plan) -> list[str]:
+    """The shots, and the count of rows, that the budget covers."""
     backend, question = plan.backend, plan.question
 
     def with_shots(shots: ShotsChoice) -> Plan:
@@ -61,13 +59,13 @@ def what_would_fit(plan: Plan) -> str:
     ):
         offers.append(_offer(AUTO, automatic))
     fewer = range(plan.economy.least_shots if plan.economy else 1, backend.shots or 0)
-    if shots := _largest(fewer, lambda count: _fits(with_shots(count))):
+    if shots := largest(fewer, lambda count: _fits(with_shots(count))):
         offers.append(_offer(shots, with_shots(shots)))
-    if rows := _largest(
+    if rows := largest(
         range(1, len(question.exact)), lambda count: _fits(Plan(backend, question.first_rows(count)))
     ):
         offers.append(f"the first {spell(rows, 'rows')}")
-    return f"What would fit: {', or '.join(offers)}" if offers else "Not even one row would fit"
+    return offers
 
 
 def _offer(shots: ShotsChoice, plan: Plan) -> str:
@@ -79,8 +77,3 @@ def _offer(shots: ShotsChoice, plan: Plan) -> str:
 
 def _fits(plan: Plan) -> bool:
     return bool((estimate := quote(plan)) and estimate.within_budget)
-
-
-def _largest(counts: range, fits: Callable[[int], bool]) -> int | None:
-    too_many = bisect_left(counts, True, key=lambda count: not fits(count))
-    return counts[too_many - 1] if too_many else None

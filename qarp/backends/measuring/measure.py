@@ -62,4 +62,4 @@ def _showing_choices(plan: Plan) -> Iterator[None]:
         stop.estimate |= {"agreement": plan.agreement(), "choices": choices(plan)}
         raise
     except OverBudget as refusal:
-        raise OverBudget(f"{refusal}. {what_would_fit(plan)}") from None
+        raise OverBudget(refusal.complaint, what_would_fit(plan)) from None

@@ -13,7 +13,7 @@ from qarp.backends.base import USUAL_SHOTS
 from qarp.backends.orders import Economy
 
 # The fall in that chance which is worth one shot. benchmarks/hardware_cost.py shows what it costs in accuracy.
-WORTH = 2.5e-4
+WORTH = 1.5e-4
 # All circuits of a job have the same shots, so a cell that needs more is repeated.
 _UNITS = (16, 32, 64, 128, 256, 512, USUAL_SHOTS)
 # In shots. A repeat isn't billed for itself, but it has to be uploaded, compiled and fetched.

@@ -2,14 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from qarp.backends.base import Backend, Estimates, Workload
-from qarp.backends.costs import Budget, Estimate
+from qarp.backends.costs import Budget, Estimate, largest
 from qarp.backends.fingerprints import fingerprint
 from qarp.backends.orders import Batch, Demand, Economy, Loaded, Order, Samples
 from qarp.backends.secrecy import discreetly, without_secrets
@@ -196,6 +197,21 @@ class RemoteBackend(Backend):
                     note(f"the current price can't be read, so this estimate is a rough one: {error}")
         return self.tariff(online=False)
 
+    def _fewer_shots(self, workloads: Sequence[Workload | Order]) -> list[str]:
+        """The most shots at which the budget covers these, as an option, if there are any."""
+
+        def quote(shots: int) -> Estimate | None:
+            cheaper = [replace(each, shots=shots) if isinstance(each, Order) else each for each in workloads]
+            with suppress(InputError):
+                return self.with_shots(shots).quote(cheaper)
+            return None
+
+        # Shots that the device doesn't take are too few, so the search goes on above them.
+        shots = largest(
+            range(1, self.shots or 0), lambda n: (found := quote(n)) is None or found.within_budget
+        )
+        return [f"--shots {shots}"] if shots and quote(shots) else []
+
     def _begin(self, workloads: Sequence[Workload | Order]) -> Run:
         if self.budget is None:
             with self.talking():
@@ -204,7 +220,13 @@ class RemoteBackend(Backend):
                 f"{self.name} has no budget, so nothing was sent ({estimate.size}); {self._how_to_budget}"
             )
         allowance = Allowance(self.name, self.budget)
-        run = Run(Journal(), allowance, self._online_tariff, partial(self._announce, workloads))
+        run = Run(
+            Journal(),
+            allowance,
+            self._online_tariff,
+            partial(self._announce, workloads),
+            partial(self._fewer_shots, workloads),
+        )
         # Whether the journal's jobs are this run's shows only with the angles. If there are any, the same
         # check comes before the first purchase, for what is then left.
         if not any(run.journal.knows(key) for workload in workloads for key in self._keys(workload)):

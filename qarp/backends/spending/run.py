@@ -24,6 +24,7 @@ class Run:
     allowance: Allowance
     read_prices: Callable[[], Pricing]
     announce: Callable[[Pricing], Estimate]
+    offers: Callable[[], list[str]]
     jobs: dict[str, Job] = field(default_factory=dict)
     _savings: Counter[tuple[Demand, Demand]] = field(default_factory=Counter)
     _resumed: bool = False
@@ -56,7 +57,8 @@ class Run:
         if not budget.covers(needed := estimate.cost - saved):
             raise OverBudget(
                 f"the run needs about {spell(needed, budget.unit)}, but the budget of {profile} is {budget}; "
-                "nothing was sent"
+                "nothing was sent",
+                self.offers(),
             )
 
     def close(self) -> None:

@@ -118,3 +118,12 @@ def test_of_a_partly_failed_set_only_the_lost_rows_are_bought_again(garnet):
         garnet.backend().run(ONE, rows)
     assert agrees(garnet.backend().run(ONE, rows), rows, 500, ONE)
     assert [task.circuits for task in garnet.server.jobs.values()][1:] == [1]
+
+
+def test_a_task_keeps_to_brakets_limit_on_size(garnet, monkeypatch):
+    monkeypatch.setattr("qarp.backends.braket.terms._INPUTS_PER_TASK", 70)
+    garnet.backend(shots=10).run(ONE, rows_for(ONE, 100))
+    inputs = [
+        sum(np.size(list(p.inputs.values())) for p in t.action.programs) for t in garnet.server.jobs.values()
+    ]
+    assert len(inputs) > 2 and max(inputs) <= 70

@@ -226,3 +226,12 @@ def test_a_dry_run_of_fit_needs_no_credentials(provider, monkeypatch, tmp_path, 
         "fit", "iris", "-o", tmp_path / "m", "--backend", "paid", "--no-verify", "--dry-run", "--json"
     ).json
     assert found["estimate"]["cost"] > 0 and not provider.server.requests and not (tmp_path / "m").exists()
+
+
+def test_a_refused_fit_names_shots_that_fit(garnet):
+    garnet.configure(budget={"dollars": 1})
+    with pytest.raises(InputError, match=r"What would fit: --shots (\d+)$") as refusal:
+        qarp.CircuitClassifier(**SETTINGS, backend="paid").fit(X, Y)
+    shots = int(str(refusal.value).split()[-1])
+    qarp.CircuitClassifier(**SETTINGS, backend="paid", shots=shots).fit(X, Y)
+    assert 0.9 < sum(job.estimate for job in Journal().jobs()) <= 1
