@@ -13,13 +13,13 @@ from qarp import InputError
 from qarp.backends.aer import AerBackend, simulation
 from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import NativeBackend
-from qarp.backends.qiskit_circuits import Transpiler
 from qarp.backends.rates import Rates
 from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import Elementary, Step
 from qarp.devices import routing
 from qarp.devices.device import Device
 from qarp.devices.routing import route
+from qarp.devices.transpiling import to_qiskit
 
 RATES = {"one_qubit": 0.01, "two_qubit": 0.05, "readout": [0.02, 0.08], "t1": 9, "t2": 5}
 PROBE = Elementary(
@@ -94,15 +94,11 @@ def test_a_calibration_matches_aers_own_noise_model(ansatz, random_inputs):
     )
     backend, model = AerBackend.like(device, None), NoiseModel.from_backend(device)
     angles = circuit.angles(*random_inputs(circuit, rows=2, sets=1))[:, 0]
-    routed = Transpiler(device.target)(circuit.elementary)
-    measured = [
-        routed.circuit.find_bit(each.qubits[0]).index for each in routed.circuit if each.name == "measure"
-    ]
+    routed = route(circuit.elementary, backend.device)
+    measured = list(routed.measured)
     flips = [(device.target["measure"][(qubit,)].error,) * 2 for qubit in measured]
-    gates = routed.circuit.remove_final_measurements(inplace=False)
-    expected = [
-        density_run(gates.assign_parameters(row), model, measured, flips) for row in routed.values(angles)
-    ]
+    bound = (to_qiskit(routed, 5, row).remove_final_measurements(inplace=False) for row in angles)
+    expected = [density_run(gates, model, measured, flips) for gates in bound]
     assert backend.run(circuit.elementary, angles).values == pytest.approx(expected, abs=1e-8)
 
 

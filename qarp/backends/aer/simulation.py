@@ -3,7 +3,7 @@
 The noise is looked up for each gate of the transpiled circuit, so no gate can miss it by having another name.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -13,7 +13,6 @@ from qiskit.circuit import Instruction, ParameterVector
 from qiskit.quantum_info import Kraus, SuperOp
 from qiskit_aer import AerSimulator
 
-from qarp.backends.qiskit_circuits import from_counts
 from qarp.backends.rates import depolarising, readout_channel, relaxation
 from qarp.circuits.gates import NONE, Angle, is_constant
 from qarp.devices.device import Device
@@ -100,7 +99,7 @@ class Simulation:
         if not result.success:
             raise BackendError(f"Aer failed: {result.status}")
         if self.sampled:
-            return np.array([from_counts(result.get_counts(row)) for row in range(len(angles))])
+            return np.array([_mean_parity(result.get_counts(row)) for row in range(len(angles))])
         values = np.array([each.data.probabilities for each in result.results]) @ self._parities
         return np.broadcast_to(values, len(angles))
 
@@ -116,6 +115,10 @@ def gate_noise(device: Device, name: str, qubits: tuple[int, ...]) -> SuperOp | 
         return None
     decays = (SuperOp(Kraus(relaxation(device.t1[q], device.t2[q], duration))) for q in qubits)
     return SuperOp(Kraus(depolarising(mixing, len(qubits)))).compose(reduce(SuperOp.expand, decays))
+
+
+def _mean_parity(counts: Mapping[str, int]) -> float:
+    return sum(times * (-1) ** bits.count("1") for bits, times in counts.items()) / sum(counts.values())
 
 
 def _one_by_one(gates: list[Placed]) -> Iterator[tuple[Any, tuple[int, ...]]]:

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qarp.backends.qiskit_circuits import to_circuit
 from qarp.circuits.program import Circuit
+from qarp.devices import transpiling
+from qarp.devices.routed import Routed
 from qarp.estimators.exports.inputs import Inputs, bound_angles, circuit_rows, constant_scores
 from qarp.estimators.fitted import Fitted
 from qarp.support.errors import require
@@ -28,7 +29,7 @@ def to_qiskit(
 
     def build(position: int, slots: list[Any]) -> "qiskit.QuantumCircuit":
         circuit, output = model.circuits[position].circuit, head.output[position]
-        built = to_circuit(circuit.elementary, slots)
+        built = transpiling.to_qiskit(Routed.of(circuit.elementary), circuit.qubits, slots)
         built.name = f"circuit_{position}"
         built.metadata = {
             "observable": "".join(
