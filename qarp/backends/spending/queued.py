@@ -87,11 +87,7 @@ class JobQueue(RemoteBackend):
         return backend.with_shots(self.shots) if self.shots else backend
 
     def noise_model(self) -> Device | None:
-        """Training can do without it, where recommending can't."""
-        try:
-            return self.rehearsal().noise_model()
-        except QarpError:
-            return None
+        return self.rehearsal().noise_model()
 
     def routed_counts(self, circuit: Elementary) -> GateCounts:
         return self.rehearsal().routed_counts(circuit)

@@ -211,6 +211,7 @@ class BraketStandIn(StandIn):
             "outputS3Bucket": task.payload["outputS3Bucket"],
             "outputS3Directory": task.folder,
             "createdAt": "2026-01-01T00:00:00Z",
+            "endedAt": self.ended and self.ended.isoformat(),
         } | ({"failureReason": "hardware fault"} if task.status == "FAILED" else {})
 
     def _search(self, request):

@@ -305,9 +305,8 @@ class IbmStandIn(StandIn):
 
     def _metrics(self, request, name):
         seconds = self.jobs[name].seconds
-        return {
-            "usage": {"status": "complete", "qpu_charge_time_seconds": seconds, "quantum_seconds": seconds}
-        }
+        usage = {"status": "complete", "qpu_charge_time_seconds": seconds, "quantum_seconds": seconds}
+        return {"usage": usage, "timestamps": {"finished": self.ended and self.ended.isoformat()}}
 
     def _cancel(self, request, name):
         if self.jobs[name].status != "Queued":

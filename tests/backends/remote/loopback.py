@@ -27,12 +27,16 @@ class Reply(NamedTuple):
 
 
 class StandIn:
-    """`ROUTES` maps patterns for "METHOD /path" to methods. While `held`, no job leaves the queue."""
+    """`ROUTES` maps patterns for "METHOD /path" to methods. While `held`, no job leaves the queue.
+
+    `ended` is the time at which every job says that it finished.
+    """
 
     ROUTES = ()
 
     def __init__(self):
         self.requests, self.crashes, self._faults = [], [], []
+        self.ended = None
         self.held, self.polled = False, threading.Event()
         self._one_at_a_time = threading.Lock()
         stand_in = self

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import traceback
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from qarp.circuits.elementary import Elementary, Step
 from qarp.support.errors import BackendError, InputError
 from qarp.testing.backends import check_backend
 from tests.backends.remote.loopback import Reply
-from tests.backends.remote.samples import CIRCUIT, agrees, angles, journal_text
+from tests.backends.remote.samples import CIRCUIT, age_journal, agrees, angles, journal_text
 
 ROWS = angles()
 
@@ -140,6 +141,15 @@ def test_a_time_out_is_an_error_and_the_job_is_picked_up(provider):
     provider.server.held = False
     assert agrees(run(provider), ROWS, 500)
     assert provider.server.states == [provider.done]
+
+
+def test_values_are_dated_by_when_the_provider_measured_them(provider):
+    leave_queued(provider)
+    age_journal(days=9)
+    provider.server.held, provider.server.ended = False, datetime.now(UTC) - timedelta(days=7)
+    assert agrees(run(provider), ROWS, 500)
+    with pytest.raises(InputError, match=f"ran this on {provider.server.ended:%Y-%m-%d}"):
+        run(provider)
 
 
 def test_a_failed_job_is_an_error_and_only_the_next_run_buys_it_again(provider, caplog):
