@@ -5,7 +5,7 @@ scale x expectation + bias. One circuit serves two classes, with the first class
 """
 
 from enum import IntEnum
-from math import inf, log, sqrt
+from math import exp, inf, log, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -183,17 +183,16 @@ def _squared(scores: np.ndarray, targets: Lanes, huber: float) -> Lanes:
 @kernel(_nrt=False)
 def adam_step(run: Descent, step: int) -> None:
     """Adam as in Kingma and Ba (2015), with the penalties added to the gradient."""
-    rate = run.rates[step] / (1 - _BETA1 ** (step + 1))
-    correction = 1 / sqrt(1 - _BETA2 ** (step + 1))
-    parameters, gradient, mean, variance = (
-        run.parameters.flat,
-        run.gradient.flat,
-        run.mean.flat,
-        run.variance.flat,
-    )
-    pace, l1, l2 = run.pace.flat, run.l1.flat, run.l2.flat
-    for i in range(run.parameters.size):
-        slope = gradient[i] + parameters[i] * (l2[i] + l1[i] / (abs(parameters[i]) + _L1_ROUNDING))
+    rate = run.rates[step] / (1 - exp(log(_BETA1) * (step + 1)))
+    correction = 1 / sqrt(1 - exp(log(_BETA2) * (step + 1)))
+    parameters, gradient, size = run.parameters.flat, run.gradient.flat, run.parameters.size
+    mean, variance, pace, l1, l2 = run.mean.flat, run.variance.flat, run.pace.flat, run.l1.flat, run.l2.flat
+    # As one loop, this would touch too many arrays for the compiler to vectorise.
+    for i in range(size):
+        gradient[i] += parameters[i] * (l2[i] + l1[i] / (abs(parameters[i]) + _L1_ROUNDING))
+    for i in range(size):
+        slope = gradient[i]
         mean[i] = _BETA1 * mean[i] + (1 - _BETA1) * slope
         variance[i] = _BETA2 * variance[i] + (1 - _BETA2) * slope * slope
+    for i in range(size):
         parameters[i] -= rate * pace[i] * mean[i] / (sqrt(variance[i]) * correction + _EPSILON)

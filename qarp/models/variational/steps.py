@@ -43,6 +43,7 @@ class Shared(NamedTuple):
 class Own(NamedTuple):
     """What each thread has to itself. `stretch` is the slope of a value with shots in the value without."""
 
+    rows: np.ndarray
     inputs: np.ndarray
     block: Block
     stretch: np.ndarray
@@ -75,7 +76,7 @@ def take_steps(
         if task >= read(counters, OPEN) * blocks or not advance(counters, CLAIMED, task):
             continue
         step, block, looks = task // blocks, task % blocks, 0
-        _gather(run, step, block, shared.table, own)
+        _gather(run, step, block * LANES, shared.table, own)
         _slopes_of_block(plan, run, shared, own, task, shared.sums[block])
         if count(counters, DONE) % blocks:
             continue
@@ -89,14 +90,15 @@ def take_steps(
 
 
 @inner_kernel(forceinline=True)
-def _gather(run: Descent, step: int, block: int, table: np.ndarray, own: Own) -> None:
-    size = run.batches.shape[1]
+def _gather(run: Descent, step: int, first: int, table: np.ndarray, own: Own) -> None:
+    batch, rows, block = run.batches[step], own.rows, own.block
     for lane in range(LANES):
-        position = block * LANES + lane
-        row = np.uintp(run.batches[step, min(position, size - 1)])
-        own.block.targets[lane], own.block.shares[lane] = run.targets[row], (position < size) / size
-        for column in range(table.shape[1]):
-            own.inputs[column, lane] = table[row, column]
+        inside = first + lane < len(batch)
+        rows[lane] = batch[np.uintp(first + lane if inside else 0)]
+        block.targets[lane], block.shares[lane] = run.targets[rows[lane]], 1 / len(batch) if inside else 0.0
+    for column in range(table.shape[1]):
+        for lane in range(LANES):
+            own.inputs[column, lane] = table[rows[lane], column]
 
 
 @inner_kernel(forceinline=True)
