@@ -1,5 +1,6 @@
 """Counts that say how much of a circuit's work is classical."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from qarp.circuits.gates import NONE
@@ -14,6 +15,7 @@ class ParameterKinds(NamedTuple):
     angles: int
 
 
+@lru_cache(maxsize=256)
 def parameter_kinds(circuit: Circuit) -> ParameterKinds:
     """Each weight counts once, as the first kind that fits. In code that wasn't traced, all count as angles."""
     gains, beside_features = set(), set()

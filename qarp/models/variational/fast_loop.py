@@ -89,7 +89,13 @@ class FastLoop:
         kept_bytes = circuits * self._plan.gates.kept_size * LANES * np.dtype(precision).itemsize
         scratch = Scratch.blank(self._plan, precision, circuits if kept_bytes <= _MOST_KEPT_BYTES else 1)
         inputs = aligned(precision, self._table.shape[1], LANES)
-        return Own(np.zeros(LANES, np.uintp), inputs, Block.blank(circuits, precision), np.ones((circuits, LANES), precision), scratch)
+        return Own(
+            np.zeros(LANES, np.uintp),
+            inputs,
+            Block.blank(circuits, precision),
+            np.ones((circuits, LANES), precision),
+            scratch,
+        )
 
     def _watched(self, run: Descent, watch: np.ndarray) -> Watched:
         inputs = in_blocks(self._table[watch])

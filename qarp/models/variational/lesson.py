@@ -40,6 +40,10 @@ class Lesson:
         """`count` rows in shuffled passes. In each pass a row comes up as often as is due, give or take one."""
         size = len(self.rows)
         passes = -(-count // size)
-        marks = (np.arange(size) + rng.uniform(0.01, 0.99, (passes, 1))) / size
-        drawn = np.searchsorted(np.cumsum(self.chances), marks).clip(max=size - 1)
-        return self.rows[rng.permuted(drawn, axis=1).ravel()[:count]]
+        offsets = rng.uniform(0.01, 0.99, (passes, 1))
+        if np.ptp(self.chances):
+            marks = (np.arange(size) + offsets) / size
+            drawn = self.rows[np.searchsorted(np.cumsum(self.chances), marks).clip(max=size - 1)]
+        else:
+            drawn = np.tile(self.rows, (passes, 1))
+        return rng.permuted(drawn, axis=1, out=drawn).ravel()[:count]

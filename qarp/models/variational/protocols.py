@@ -112,7 +112,7 @@ class DefaultProtocol(Protocol):
         run.parameters[:, SCALE] = self.FIRST_SCALE
         run.parameters[:, BIAS] = lesson.task.starting_outputs(lesson.data.y[lesson.rows], lesson.chances)
 
-        run.batches.flat[:] = lesson.draw(run.batches.size, rng)
+        run.batches[:] = lesson.draw(run.batches.size, rng).reshape(run.batches.shape)
         run.rates[:] = (design.learning_rate or self.RATE) * (1 - np.arange(steps) / steps)
         run.pace[:, gains], run.pace[:, SCALE] = self.GAIN_PACE, self.SCALE_PACE
 
