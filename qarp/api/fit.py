@@ -4,18 +4,16 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from qarp.circuits.design import Design
 from qarp.data.terms import Terms
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.training import fit_by_search
+from qarp.models.families import KEYWORDS, candidate_named, naming
 from qarp.models.fitting import Destination
-from qarp.models.variational.candidate import VariationalCandidate
 from qarp.search.request import Request
 from qarp.search.result import Recommendation
 from qarp.support.errors import InputError, unknown
 from qarp.validation.problem import Problem
 
-_NAMING = [field.name for field in fields(Design)]
 _OTHER = ("protocol", "test", "backend", "shots", "noise_aware", "on_device", "gradient", "random_state")
 
 
@@ -28,7 +26,7 @@ def fit(X: Any, y: Any = None, **options: Any) -> Any:
     """
     from qarp.estimators.loading import estimator_of
 
-    known = [*_NAMING, *_OTHER, *(field.name for kind in (Request, Terms) for field in fields(kind))]
+    known = [*KEYWORDS, *_OTHER, *(field.name for kind in (Request, Terms) for field in fields(kind))]
     if strangers := [name for name in options if name not in known]:
         raise unknown("keyword", strangers[0], known)
     fitted, recommendation = fitted_with(X, y, options)
@@ -41,14 +39,9 @@ def fit(X: Any, y: Any = None, **options: Any) -> Any:
 
 def fitted_with(X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fitted, Recommendation]:
     """`fit`, without the import of scikit-learn that an estimator needs."""
-    protocol, request, destination = (
-        options.get("protocol", "default"),
-        Request.among(options),
-        Destination.among(options),
-    )
-    named = protocol != "default" or any(options.get(name) is not None for name in _NAMING)
+    named, request, destination = naming(options), Request.among(options), Destination.among(options)
     if named and (request.kb or request.meta_learner):
         raise InputError("--kb and --meta-learner choose a circuit, so they don't go with a named one")
     problem = Problem.of(X, y, Terms.among(options)).announced()
-    candidate = VariationalCandidate.named(options, problem.data) if named else None
+    candidate = candidate_named(options, problem.data) if named else None
     return fit_by_search(problem, request, destination, candidate, options.get("test"))

@@ -1,8 +1,9 @@
 """The keywords that name a variational circuit, and how they are settled for a table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from math import isfinite
 from numbers import Real
+from typing import Any, ClassVar
 
 from qarp import registry
 from qarp.circuits.assembly import assemble
@@ -16,6 +17,35 @@ from qarp.support.words import counted
 _DEFAULT_MOST_QUBITS = 4
 _DEFAULT_MOST_COLUMNS = 32
 _SCALING_WORDS = {None: "", "none": "unscaled", "standard": "standardised", "quantile": "quantile-scaled"}
+_MOST = {
+    "layers": limits.LAYERS,
+    "qubits": limits.QUBITS,
+    "columns": limits.COLUMNS,
+    "steps": limits.STEPS,
+    "shrink_to": limits.GATES * limits.CLASSES,
+    "copies": limits.COPIES,
+    "support_vectors": limits.LANDMARKS,
+}
+_CHOICES = {"reduction": REDUCTIONS, "scaling": SCALINGS}
+_AMOUNTS = ("learning_rate", "weight_decay", "gain_spread")
+
+
+def check_keywords(design: Any) -> None:
+    """Refuses bad values among the fields of any family's design. None stands only where it is the default."""
+    for name, default in ((each.name, each.default) for each in fields(design)):
+        if (value := getattr(design, name)) is None and default is None:
+            continue
+        if name in _MOST:
+            object.__setattr__(design, name, limits.whole_number(name, value, _MOST[name]))
+        elif name in _CHOICES and value not in _CHOICES[name]:
+            raise unknown(name, value, _CHOICES[name])
+        elif name in _AMOUNTS and not (isinstance(value, Real) and isfinite(value) and float(value) >= 0):
+            raise InputError(f"{name} must be a number of at least 0, not {value!r}")
+
+
+def inputs_in_words(design: Any) -> str:
+    offered = counted(design.columns or 0, "component" if design.reduction == "pca" else "column")
+    return f"{offered}, {_SCALING_WORDS[design.scaling]}"
 
 
 @dataclass(frozen=True)
@@ -24,6 +54,9 @@ class Design:
 
     With `shrink_to`, the trained circuits are pruned until at most that many gates run for a row.
     """
+
+    machinery: ClassVar[str | None] = None
+    """What every output must say of a family that does more classically than scale inputs and readouts."""
 
     embedding: str
     ansatz: str
@@ -39,24 +72,7 @@ class Design:
     shrink_to: int | None = None
 
     def __post_init__(self) -> None:
-        sizes = {
-            "layers": limits.LAYERS,
-            "qubits": limits.QUBITS,
-            "columns": limits.COLUMNS,
-            "steps": limits.STEPS,
-            "shrink_to": limits.GATES * limits.CLASSES,
-        }
-        for name, limit in sizes.items():
-            if name == "layers" or getattr(self, name) is not None:
-                object.__setattr__(self, name, limits.whole_number(name, getattr(self, name), limit))
-        if self.reduction not in REDUCTIONS:
-            raise unknown("reduction", self.reduction, REDUCTIONS)
-        if self.scaling not in (None, *SCALINGS):
-            raise unknown("scaling", self.scaling, SCALINGS)
-        for name in ("learning_rate", "weight_decay"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, Real) and isfinite(value) and float(value) >= 0):
-                raise InputError(f"{name} must be a number of at least 0, not {value!r}")
+        check_keywords(self)
         if self.learning_rate == 0:
             raise InputError("learning_rate must be above 0")
 
@@ -77,17 +93,20 @@ class Design:
         return replace(self, qubits=qubits, columns=columns, scaling=scaling, readout=readout)
 
     @property
+    def name(self) -> str:
+        return f"{self.embedding} + {self.ansatz}"
+
+    @property
     def label(self) -> str:
         width = f"{counted(self.qubits, 'qubit')}, " if self.qubits else ""
         shrunk = "" if self.shrink_to is None else ", shrunk"
-        return f"{self.embedding} + {self.ansatz}, {width}{counted(self.layers, 'layer')}{shrunk}"
+        return f"{self.name}, {width}{counted(self.layers, 'layer')}{shrunk}"
 
     @property
     def inputs(self) -> str:
         """What the circuit is offered, and the penalty on its gains where that isn't the usual one."""
-        offered = counted(self.columns or 0, "component" if self.reduction == "pca" else "column")
         penalty = "" if self.weight_decay is None else f", gain penalty {self.weight_decay:g}"
-        return f"{offered}, {_SCALING_WORDS[self.scaling]}{penalty}"
+        return inputs_in_words(self) + penalty
 
     @property
     def width(self) -> int:

@@ -1,15 +1,16 @@
 """A Program as plain data, and back. The engine doesn't check bounds, so reading checks every index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
 from qarp.circuits.formulas import BINARY, UNARY
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load
-from qarp.circuits.program import Program
+from qarp.circuits.program import Circuit, Program
 from qarp.support import limits
 from qarp.support.documents import expect
+from qarp.support.errors import InputError
 
 _Formula = (
     tuple[Literal["constant"], float]
@@ -39,6 +40,24 @@ def program_from_data(data: dict[str, Any]) -> Program:
         raise ValueError(f"invalid {error.errors()[0]['loc'][0]} in its circuit") from error
     _check_indices(program)
     return program
+
+
+def circuit_to_data(circuit: Circuit) -> dict[str, Any]:
+    """A traced circuit is stored whole, so it outlives its plugin."""
+    program = program_to_data(circuit) if isinstance(circuit, Program) else None
+    return {"program": program, "fingerprint": circuit.fingerprint}
+
+
+def circuit_from_data(data: dict[str, Any], name: str, rebuild: Callable[[], Circuit]) -> Circuit:
+    """A circuit that wasn't traced must still be the same code."""
+    if data["program"] is not None:
+        return program_from_data(data["program"])
+    circuit = rebuild()
+    if circuit.fingerprint != data["fingerprint"]:
+        raise InputError(
+            f"the circuit {name} has changed since this model was trained; restore its plugin, or train again"
+        )
+    return circuit
 
 
 def _within(indices: Iterable[int], stop: int, start: int = 0) -> bool:

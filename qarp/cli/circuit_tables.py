@@ -15,13 +15,15 @@ def show_circuits(
 ) -> None:
     first = circuits[0]
     routed, shrunk = first.routed_gates is not None, any(circuit.shrink_to for circuit in circuits)
+    held = [getattr(circuit, "support_vectors", None) for circuit in circuits]
     columns: dict[str, list[Any]] = {
         "": [(marks or {}).get(circuit, "") for circuit in circuits],
-        "circuit": [f"{circuit.embedding} + {circuit.ansatz}" for circuit in circuits],
+        "circuit": [circuit.design.name for circuit in circuits],
         "qubits": [circuit.qubits for circuit in circuits],
         "layers": [circuit.layers for circuit in circuits],
         "offered": [circuit.inputs for circuit in circuits],
         **({"shrink to": [circuit.shrink_to for circuit in circuits]} if shrunk else {}),
+        **({"support vectors": held} if any(held) else {}),
         "2-qubit" if routed else "CNOTs": [circuit.size.per_row.two_qubit_gates for circuit in circuits],
         "gates": [circuit.cost for circuit in circuits],
         in_words(first.metric): [

@@ -43,6 +43,8 @@ def show_answer(result: "Recommendation") -> None:
     more = f" and {len(result.inputs) - _MOST_INPUTS:,} more" * (len(result.inputs) > _MOST_INPUTS)
     _say("Inputs", ", ".join(shortened(name, 30) for name in result.inputs[:_MOST_INPUTS]) + more)
     _say("Quantum", result.account)
+    if best.design.machinery:
+        _say("Kernel", best.design.machinery)
     if result.rule:
         _say("Pick", result.rule)
 

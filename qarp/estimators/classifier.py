@@ -38,7 +38,7 @@ class _Classifier(ClassifierMixin, CircuitEstimator):
 
 @dataclass(eq=False, repr=False)
 class CircuitClassifier(_Classifier, NamedCircuit):
-    """A variational circuit classifier for tables with numbers, text and gaps.
+    """A quantum circuit classifier for tables with numbers, text and gaps.
 
     Parameters
     ----------
@@ -57,6 +57,10 @@ class CircuitClassifier(_Classifier, NamedCircuit):
         Override the protocol's training settings.
     shrink_to : int, optional
         Prune the trained circuits until at most this many gates run for a row.
+    family : {"variational", "kernel"}, optional
+        By default, the one that takes the keywords given.
+    kernel, copies, support_vectors, gain_spread : optional
+        Name a kernel machine, which has no ansatz. docs/kernels.md explains them.
     protocol : {"default", "paper"}
         "paper" is the paper's training, on amplitudes of the raw features.
     metric : str

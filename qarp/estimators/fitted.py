@@ -12,6 +12,8 @@ from qarp.models import running
 from qarp.models.model import Candidate, Model
 from qarp.models.summary import CircuitSummary, Size
 from qarp.support.errors import InputError
+from qarp.support.progress import note
+from qarp.support.words import counted
 from qarp.validation.cross_validation import MOST_ROWS
 from qarp.validation.intervals import Intervals
 from qarp.validation.problem import Problem
@@ -67,4 +69,13 @@ class Fitted:
             summary,
             table.target if table else None,
             table.layout if table else None,
+        )
+
+
+def note_held_rows(model: Model, holder: str) -> None:
+    """For anything that is written from a model."""
+    if model.rows_held:
+        rows = counted(model.rows_held, "training row")
+        note(
+            f"{holder} holds {rows}, as the kernel machine's support vectors. Share it only as you would the data."
         )

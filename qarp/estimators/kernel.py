@@ -17,9 +17,9 @@ from qarp.hookspecs import Embedding
 from qarp.models.kernel import tuning
 from qarp.models.kernel.feature_map import FeatureMap, Layout
 from qarp.models.kernel.gram import gram, whitening
-from qarp.models.kernel.kernels import KINDS, Kernel, Points
+from qarp.models.kernel.kernels import Kernel, Points, kind_named
 from qarp.support import limits
-from qarp.support.errors import InputError, unknown
+from qarp.support.errors import InputError
 from qarp.support.seeds import RandomState, as_seed
 from qarp.support.threads import one_blas_thread
 from qarp.validation.problem import row_weights
@@ -182,16 +182,14 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
         return get_backend(self.backend, as_seed(self.random_state) ^ stream, self.shots)
 
     def _kernel(self, columns: int, bandwidth: Any, gains: Any) -> Kernel:
-        if not isinstance(self.kind, str) or self.kind not in KINDS:
-            raise unknown("kind of kernel", self.kind, KINDS)
         sizes = (
             None if self.qubits is None else limits.whole_number("qubits", self.qubits, limits.QUBITS),
             limits.whole_number("layers", self.layers, limits.LAYERS),
-            limits.whole_number("copies", self.copies, limits.LAYERS),
+            limits.whole_number("copies", self.copies, limits.COPIES),
         )
         gains = _multipliers("gains", np.ones(columns) if gains is None else gains, (columns,))
         gains = gains * _multipliers("bandwidth", 1.0 if bandwidth is None else bandwidth, ())
-        return _built(self.kind, registry.embeddings[self.embedding], *sizes, gains.tobytes())
+        return _built(kind_named(self.kind), registry.embeddings[self.embedding], *sizes, gains.tobytes())
 
     def _chosen(self, rows: np.ndarray) -> np.ndarray:
         count = _MOST_LANDMARKS_UNASKED if self.landmarks is None else self.landmarks
@@ -216,12 +214,12 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
 
 @lru_cache(maxsize=8)
 def _built(
-    kind: str, embedding: Embedding, qubits: int | None, layers: int, copies: int, gains: bytes
+    kind: type[Kernel], embedding: Embedding, qubits: int | None, layers: int, copies: int, gains: bytes
 ) -> Kernel:
     own = np.frombuffer(gains)
     layout = Layout.of(embedding.name, len(own), qubits)
     feature_map = FeatureMap.of(embedding.name, layout, layers)
-    return KINDS[kind](feature_map.with_gains(np.pad(own, (0, layout.columns - len(own)), "edge")), copies)
+    return kind(feature_map.with_gains(np.pad(own, (0, layout.columns - len(own)), "edge")), copies)
 
 
 @lru_cache(maxsize=2048)

@@ -8,7 +8,6 @@ from qarp.estimators.classifier import CircuitClassifier
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.model_file import read_model
 from qarp.estimators.regressor import CircuitRegressor
-from qarp.models.variational.candidate import VariationalCandidate
 from qarp.support.documents import PathLike
 
 _KINDS = {kind._task: kind for kind in (CircuitClassifier, CircuitRegressor)}
@@ -16,10 +15,9 @@ _KINDS = {kind._task: kind for kind in (CircuitClassifier, CircuitRegressor)}
 
 def estimator_of(fitted: Fitted, options: Mapping[str, Any]) -> Any:
     """A fitted estimator, whose clone trains the same circuit."""
-    assert isinstance(fitted.candidate, VariationalCandidate)
     kind = _KINDS[fitted.model.task.name]
     named: dict[str, Any] = asdict(fitted.candidate.design) | {
-        "protocol": fitted.candidate.protocol,
+        **vars(fitted.candidate),
         "metric": fitted.summary.metric,
         "intervals": fitted.intervals is not None,
         **options,

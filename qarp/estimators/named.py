@@ -7,10 +7,12 @@ from typing import Any, Self
 from qarp.estimators.base import BackendChoice, CircuitEstimator, Shots
 from qarp.estimators.fitted import Fitted
 from qarp.estimators.training import fit_by_search
+from qarp.models.families import candidate_named
 from qarp.models.fitting import Destination
-from qarp.models.variational.candidate import VariationalCandidate
 from qarp.search.request import Request
 from qarp.support.seeds import RandomState
+
+_TRAINING_SETTINGS = ("steps", "learning_rate", "weight_decay")
 
 
 @dataclass(eq=False, repr=False)
@@ -30,6 +32,11 @@ class NamedCircuit(CircuitEstimator):
     learning_rate: float | None = None
     weight_decay: float | None = None
     shrink_to: int | None = None
+    family: str | None = None
+    kernel: str | None = None
+    copies: int | None = None
+    support_vectors: int | None = None
+    gain_spread: float | None = None
     backend: BackendChoice = None
     on_device: str = "calibrate"
     gradient: str = "auto"
@@ -53,12 +60,10 @@ class NamedCircuit(CircuitEstimator):
         scored = self._cross_validates and not warm
         problem = self._problem(X, y, detect=scored, sample_weight=sample_weight, groups=groups, time=time)
         if warm:
-            settings = {name: options[name] for name in ("steps", "learning_rate", "weight_decay")}
-            design = replace(warm.summary.design, **settings)
-            return self._train_on(
-                warm, VariationalCandidate(design, options.get("protocol", "default")), problem
-            )
-        candidate, destination = VariationalCandidate.named(options, problem.data), Destination.among(options)
+            candidate, design = warm.candidate, warm.candidate.design
+            settings = {name: options[name] for name in _TRAINING_SETTINGS if name in vars(design)}
+            return self._train_on(warm, replace(candidate, design=replace(design, **settings)), problem)  # type: ignore[type-var]
+        candidate, destination = candidate_named(options, problem.data), Destination.among(options)
         if scored:
             return self._adopt(fit_by_search(problem, Request(), destination, candidate)[0])
         return self._adopt(

@@ -56,7 +56,7 @@ def _telling_rows(model: Model, values: np.ndarray, seed: int) -> np.ndarray:
     pool = model.features.transform(
         values[rng.choice(len(values), min(len(values), _POOL_ROWS), replace=False)]
     )
-    answers = strata_of(model.task.predict(model.head.outputs(model.exact_readouts(pool))).answers)
+    answers = strata_of(model.task.predict(model.exact_outputs(pool)).answers)
     share = 1 / np.bincount(answers)[answers]
     return pool[rng.choice(len(pool), min(len(pool), CALIBRATION_ROWS), replace=False, p=share / share.sum())]
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from qarp.circuits.drawing import draw
+from qarp.models.kernel.model import KernelModel
 from qarp.models.model import Model, Part
 from qarp.models.tasks.classification import Classification
 from qarp.support.text import shortened
+from qarp.support.words import counted
 
 _MOST_CIRCUITS = 4
 
@@ -21,6 +23,14 @@ def _number(value: float) -> str:
 
 def captioned(model: Model, trained: bool) -> list[tuple[str, Part]]:
     """The first few circuits, each with what it scores. Untrained ones are all alike, so one stands for them."""
+    if isinstance(model, KernelModel):
+        circuit, weights = model.parts[0]
+        return [
+            (
+                f"The first of {counted(model.readouts, 'circuit')} of a kernel machine",
+                Part(circuit, weights[0]),
+            )
+        ]
     if not trained:
         return [("", model.circuits[0])]
     head = model.stated_head
@@ -35,6 +45,8 @@ def captioned(model: Model, trained: bool) -> list[tuple[str, Part]]:
 
 def undrawn(model: Model, trained: bool) -> list[str]:
     """What `captioned` leaves out."""
+    if isinstance(model, KernelModel):
+        return model.formula
     head = model.stated_head
     constants = [
         f"{_subject(model, output)} = {_number(bias)}, with no circuit"

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,6 +24,19 @@ class Part(NamedTuple):
     weights: np.ndarray
 
 
+class AnyHead(Protocol):
+    """What a classical computer does to turn readouts into outputs. `Head` describes each method."""
+
+    @property
+    def bias(self) -> np.ndarray: ...
+
+    def outputs(self, readouts: np.ndarray) -> np.ndarray: ...
+
+    def in_units(self, centre: float, spread: float) -> "AnyHead": ...
+
+    def tolerance(self, readouts: np.ndarray, allowed: np.ndarray) -> np.ndarray: ...
+
+
 class Head(NamedTuple):
     """Readout r, times `scale[r]`, is added to the bias of output `output[r]`. An output may have no readout."""
 
@@ -34,6 +47,10 @@ class Head(NamedTuple):
     def outputs(self, readouts: np.ndarray) -> np.ndarray:
         """From (rows, readouts) to (rows, outputs)."""
         return readouts @ (self.scale[:, None] * np.eye(len(self.bias))[self.output]) + self.bias
+
+    def in_units(self, centre: float, spread: float) -> "Head":
+        """The head whose outputs are these times `spread`, plus `centre`."""
+        return Head(spread * self.scale, centre + spread * self.bias, self.output)
 
     def corrected(self, slope: np.ndarray, shift: np.ndarray) -> "Head":
         """The head for readouts that must first be multiplied by `slope` and moved by `shift`."""
@@ -74,7 +91,7 @@ class Model(ABC):
 
     task: Task
     features: Features
-    head: Head
+    head: AnyHead
     to_probabilities: np.ndarray
     losses: np.ndarray
     calibrations: Lines = field(default_factory=dict)
@@ -98,10 +115,18 @@ class Model(ABC):
         return max(circuit.qubits for circuit, _ in self.parts)
 
     @property
-    def stated_head(self) -> Head:
+    def stated_head(self) -> Any:
         """`head` as users are told it: for regression, its output is in the target's units."""
-        centre, spread = self.task.units
-        return Head(spread * self.head.scale, centre + spread * self.head.bias, self.head.output)
+        return self.head.in_units(*self.task.units)
+
+    @property
+    def readouts(self) -> int:
+        return sum(len(weights) for _, weights in self.parts)
+
+    @property
+    def rows_held(self) -> int:
+        """How many training rows can be read back from the model."""
+        return 0
 
     @property
     def adjustment(self) -> Adjustment:
@@ -110,6 +135,13 @@ class Model(ABC):
     def exact_readouts(self, features: np.ndarray) -> np.ndarray:
         """Shape (rows, readouts), on the native engine."""
         return np.hstack([NativeBackend().expectations(*part, features).values for part in self.parts])
+
+    def exact_outputs(self, features: np.ndarray) -> np.ndarray:
+        return self.head.outputs(self.exact_readouts(features))
+
+    def suited_to(self, backend: Backend) -> "Model":
+        """What predicts on `backend`: the same circuits, perhaps with a head that stands its noise better."""
+        return self
 
 
 @dataclass(frozen=True)
@@ -150,3 +182,12 @@ class Candidate(ABC):
     @property
     def threadsafe(self) -> bool:
         return True
+
+
+class Restored(NamedTuple):
+    """What a family reads from a model file: the fields that are its `kind`'s own, and its features' `width`."""
+
+    candidate: Candidate
+    kind: type[Model]
+    own: dict[str, Any]
+    width: int

@@ -93,7 +93,7 @@ def modelled_lines(model: Model, values: np.ndarray, backend: Backend) -> Lines 
     if backend.remote or isinstance(backend, Mitigated) or backend.packs:
         return None
     if not backend.noisy:
-        return Lines(np.ones(len(model.circuits)), np.zeros(len(model.circuits)))
+        return Lines(np.ones(model.readouts), np.zeros(model.readouts))
     noise = KnownNoise.of(backend)
     if not all(noise.simulation(circuit) for circuit, _ in model.parts):
         return None

@@ -9,11 +9,14 @@ from qarp.backends.base import Backend, Estimates, Workload
 from qarp.backends.native import is_native
 from qarp.models.model import Model
 from qarp.models.tasks.task import Prediction
+from qarp.support import limits
 from qarp.support.progress import note
 
 if TYPE_CHECKING:
     from qarp.backends.measuring.pooling import Measurement
     from qarp.backends.measuring.question import Question
+
+_READOUTS_AT_ONCE = 2**23
 
 
 def workloads(model: Model, rows: int) -> list[Workload]:
@@ -46,10 +49,14 @@ def readouts(model: Model, values: np.ndarray, backend: Backend) -> Estimates:
 
 def outputs(model: Model, values: np.ndarray, backend: Backend) -> np.ndarray:
     features = model.features.transform(values)
+    if is_native(backend):
+        return model.exact_outputs(features)
+    model = model.suited_to(backend)
     if not _worth_planning(backend, features):
-        return model.head.outputs(
-            _calibrated(model, circuit_by_circuit(model, features, backend).values, backend)
-        )
+        size = max(_READOUTS_AT_ONCE // model.readouts, 1)
+        chunks = np.split(features, range(size, len(features), size))
+        by_chunk = (circuit_by_circuit(model, chunk, backend).values for chunk in chunks)
+        return np.vstack([model.head.outputs(_calibrated(model, each, backend)) for each in by_chunk])
     measured = _measure(model, features, backend)
     return model.head.outputs(
         measured.calibrated if measured.by_position else _calibrated(model, measured.raw.values, backend)
@@ -76,6 +83,7 @@ def predict(model: Model, values: np.ndarray, backend: Backend) -> Prediction:
 def question(model: Model, features: np.ndarray) -> "Question":
     from qarp.backends.measuring.question import Question
 
+    limits.check("circuits to plan in one run", len(features) * model.readouts, limits.PLANNED_CIRCUITS)
     parts = [(circuit.elementary, circuit.angles(weights, features)) for circuit, weights in model.parts]
     return Question(parts, model.exact_readouts(features), _ThroughHead(model), model.calibrations)
 

@@ -104,7 +104,14 @@ class CircuitSummary:
     @cached_property
     def _flat(self) -> dict[str, Any]:
         own = {field.name: getattr(self, field.name) for field in fields(self)}
-        return vars(own.pop("design")) | vars(own.pop("size")) | own
+        design = own.pop("design")
+        named = vars(design) | {"ansatz": design.ansatz, "shrink_to": design.shrink_to}
+        return (
+            named
+            | vars(own.pop("size"))
+            | own
+            | ({"machinery": design.machinery} if design.machinery else {})
+        )
 
     def __getattr__(self, name: str) -> Any:
         # Unpickling asks for attributes before there are any fields.

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -66,3 +67,8 @@ def expect(condition: object, what: str) -> None:
     """For use while reading a document: `what` must be as the format says."""
     if not condition:
         raise ValueError(f"invalid {what}")
+
+
+def among(kind: Any, values: dict[str, Any]) -> Any:
+    """The dataclass `kind`, from those of `values` that are its fields."""
+    return kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})

@@ -42,6 +42,7 @@ def command(
     qasm3 gives its trained circuits. python gives one file that predicts from raw cells, with NumPy alone.
     """
     from qarp.estimators.exports import to_python
+    from qarp.estimators.fitted import note_held_rows
     from qarp.estimators.model_file import read_model
     from qarp.support.files import write_atomically
 
@@ -55,6 +56,7 @@ def command(
         options.refuse_overwriting(path, model, data)
     fitted = read_model(model)
     document = {"program": to_python(fitted)} if form == "python" else _qasm(fitted, data, rows, circuits)
+    note_held_rows(fitted.model, "The export")
     if preprocessing:
         write_atomically(preprocessing, to_python(fitted))
     if output:
@@ -72,7 +74,7 @@ def _qasm(
 ) -> dict[str, Any]:
     from qarp.data.rows import load_rows
     from qarp.estimators.exports import to_qasm3
-    from qarp.estimators.exports.inputs import constant_scores
+    from qarp.estimators.exports.heads import constant_scores, kernel_machine
 
     chosen = None
     if data is not None:
@@ -88,4 +90,4 @@ def _qasm(
         "inputs": qasm.inputs,
         "circuits": [section._asdict() for section in qasm.sections],
         "constant_scores": constant_scores(fitted.model),
-    }
+    } | kernel_machine(fitted)

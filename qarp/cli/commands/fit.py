@@ -28,6 +28,16 @@ from qarp.cli.recommendation import show_answer
 @click.option("--learning-rate", type=float, metavar="R")
 @click.option("--weight-decay", type=float, metavar="D")
 @click.option("--shrink-to", type=int, metavar="N", help="Prune to at most this many gates for a row.")
+@click.option(
+    "--kernel", type=click.Choice(["fidelity", "projected"]), help="Train a kernel machine of this kind."
+)
+@click.option(
+    "--support-vectors", type=int, metavar="N", help="The training rows that a kernel machine keeps."
+)
+@click.option("--copies", type=int, metavar="N", help="The power that its kernel is raised to.")
+@click.option(
+    "--gain-spread", type=float, metavar="S", help="How far its columns' gains may differ; 0 ties them."
+)
 @circuit_options.protocol
 @circuit_options.search
 @circuit_options.use_measures

@@ -7,7 +7,8 @@ import numpy as np
 from qarp.circuits.program import Circuit
 from qarp.devices import transpiling
 from qarp.devices.routed import Routed
-from qarp.estimators.exports.inputs import Inputs, bound_angles, circuit_rows, constant_scores
+from qarp.estimators.exports.heads import constant_scores, contributions, kernel_machine
+from qarp.estimators.exports.inputs import Inputs, bound_angles, circuit_rows
 from qarp.estimators.fitted import Fitted
 from qarp.support.errors import require
 
@@ -23,22 +24,21 @@ def to_qiskit(
     """Each circuit's `metadata` holds its `class`, `scale`, `bias` and the Pauli label of its `observable`.
 
     `constant_scores` there holds the classes that have no circuit. A regression's prediction is scale * <Z> + bias.
+    A kernel machine's circuits share `kernel_machine` in place of a class, a scale and a bias.
     """
-    model, head = fitted.model, fitted.model.stated_head
-    names = model.task.output_names(len(head.bias))
+    model, added = fitted.model, contributions(fitted.model)
+    shared = {"constant_scores": constant_scores(model)} | kernel_machine(fitted)
 
     def build(position: int, slots: list[Any]) -> "qiskit.QuantumCircuit":
-        circuit, output = model.circuits[position].circuit, head.output[position]
+        circuit, own = model.circuits[position].circuit, added[position]
         built = transpiling.to_qiskit(Routed.of(circuit.elementary), circuit.qubits, slots)
         built.name = f"circuit_{position}"
         built.metadata = {
             "observable": "".join(
                 "Z" if wire in circuit.readout else "I" for wire in reversed(range(circuit.qubits))
             ),
-            "class": names[output],
-            "scale": float(head.scale[position]),
-            "bias": float(head.bias[output]),
-            "constant_scores": constant_scores(model),
+            **({"class": own.label, "scale": own.scale, "bias": own.bias} if own else {}),
+            **shared,
         }
         return built
 
@@ -76,6 +76,6 @@ def to_pennylane(fitted: Fitted, device: Any = "default.qubit") -> "list[pennyla
 
 def to_torch(fitted: Fitted) -> "torch.nn.Module":
     require("torch", "torch")
-    from qarp.estimators.exports.torch_module import CircuitModule
+    from qarp.estimators.exports.torch_module import module_of
 
-    return CircuitModule(fitted.model)
+    return module_of(fitted.model)

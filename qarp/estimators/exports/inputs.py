@@ -124,13 +124,6 @@ def bound_angles(model: Model, features: np.ndarray) -> list[tuple[list[float], 
     return list(zip(*by_circuit, strict=True))
 
 
-def constant_scores(model: Model) -> dict[str, float]:
-    """The score of each class whose circuit was pruned away."""
-    head = model.head
-    names = model.task.output_names(len(head.bias))
-    return {name: float(head.bias[output]) for output, name in enumerate(names) if output not in head.output}
-
-
 def input_values(classifier: Any, X: Any) -> np.ndarray:
     """What the inputs of a fitted classifier's exported circuits are for each row of `X`: (rows, inputs)."""
     features = classifier.features(X)

@@ -1,6 +1,7 @@
 """A trained model as one Python file that goes from raw cells to predictions, with NumPy alone."""
 
 import json
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +13,12 @@ from qarp.data.features import Features
 from qarp.data.means import Means
 from qarp.data.storage import features_to_data, schema_to_data
 from qarp.estimators.exports.bundling import bundle
+from qarp.estimators.exports.heads import kernel_machine
 from qarp.estimators.exports.inputs import Inputs
 from qarp.estimators.exports.standalone.pipeline import Classifier, Pipeline, Regressor
 from qarp.estimators.fitted import Fitted
+from qarp.models.kernel.head import KernelHead
+from qarp.models.kernel.readings import Distances, Overlaps
 from qarp.models.model import Head, Model
 from qarp.models.tasks.classification import Classification
 from qarp.models.tasks.regression import Regression
@@ -27,6 +31,9 @@ _ONLY_METHODS: dict[type, tuple[str, ...]] = {
     Features: ("transform", "finish"),
     Means: ("of",),
     Head: ("outputs",),
+    KernelHead: ("outputs", "from_data"),
+    Overlaps: ("kernel", "_fidelities"),
+    Distances: ("kernel",),
 }
 _OPENING = f'''"""A model that qarp {__version__} trained. It needs Python 3.11 or later, and NumPy.
 
@@ -66,13 +73,16 @@ def to_python(fitted: Fitted) -> str:
         "schema": schema_to_data(fitted.schema),
         "features": features_to_data(model.features),
         "parts": parts,
-        "head": model.stated_head,
-    }
+    } | (kernel_machine(fitted) or {"head": model.stated_head})
     text = json.dumps(data | task_data(model), separators=(",", ":"), default=_plain)
     pieces = (text[start : start + _CHARACTERS_A_LINE] for start in range(0, len(text), _CHARACTERS_A_LINE))
     return "\n".join(
         [
             _OPENING,
+            *(
+                f"# {line}"
+                for line in textwrap.wrap(fitted.candidate.design.machinery or "", _CHARACTERS_A_LINE)
+            ),
             "import json",
             bundle(pipeline, _ONLY_METHODS),
             f"\n\n_MODEL = {pipeline.__name__}(json.loads(",

@@ -11,7 +11,14 @@ from qarp.circuits.elementary import Elementary
 from qarp.data.labels import REGRESSION
 from qarp.devices.device import GATE_NAMES
 from qarp.devices.transpiling import REGISTER
-from qarp.estimators.exports.inputs import Inputs, bound_angles, constant_scores
+from qarp.estimators.exports.heads import (
+    Contribution,
+    constant_scores,
+    contributions,
+    kernel_machine,
+    scoring_in_words,
+)
+from qarp.estimators.exports.inputs import Inputs, bound_angles
 from qarp.estimators.fitted import Fitted
 from qarp.support import limits
 
@@ -24,9 +31,9 @@ class Section(NamedTuple):
     register: str
     circuit: int
     row: int | None
-    label: str
-    scale: float
-    bias: float
+    label: str | None = None
+    scale: float | None = None
+    bias: float | None = None
 
 
 class Qasm(NamedTuple):
@@ -64,12 +71,14 @@ def to_qasm3(
         lines += [f"input float[64] {name};" for name in names]
     else:
         angles = dict(zip(rows, bound_angles(model, np.array([*rows.values()])), strict=True))
-    sections = [_section(fitted, position, row) for row in angles for position in positions]
+    added = contributions(model)
+    sections = [_section(position, row, added[position]) for row in angles for position in positions]
     lines += [f"qubit[{model.qubits}] q;"]
     lines += [f"bit[{len(elementary[section.circuit].readout)}] {section.register};" for section in sections]
     kind = "Output" if model.task.name == REGRESSION else "Class"
     for section in sections:
-        lines += ["", f"// {kind} {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"]
+        scored = f"// {kind} {_quoted(section.label)}: scale {section.scale!r}, bias {section.bias!r}"
+        lines += ["", f"// Circuit {section.circuit}" if section.label is None else scored]
         lines += [] if section is sections[0] else ["reset q;"]
         lines += _body(elementary[section.circuit], angles[section.row][section.circuit], section.register)
     used = {
@@ -95,8 +104,11 @@ def _preamble(fitted: Fitted) -> Iterator[str]:
     yield from ("OPENQASM 3.0;", 'include "stdgates.inc";', "")
     yield f"// A qarp model: {_quoted(fitted.summary.label)}."
     task, head = fitted.model.task, fitted.model.head
-    subject = "The prediction" if task.name == REGRESSION else "A class's score"
-    yield f"// {subject} is scale * <Z> + bias, where <Z> is the mean of (-1)^(ones in its register)."
+    yield "// <Z> is the mean of (-1)^(ones in a circuit's register)."
+    yield from (f"// {sentence}" for sentence in scoring_in_words(fitted))
+    for name, numbers in kernel_machine(fitted).get("kernel_machine", {}).items():
+        if name != "description":
+            yield f"// {name}: {json.dumps(numbers)}"
     if task.name == REGRESSION:
         return
     for label, score in constant_scores(fitted.model).items():
@@ -107,12 +119,9 @@ def _preamble(fitted: Fitted) -> Iterator[str]:
         yield "// The highest score wins."
 
 
-def _section(fitted: Fitted, position: int, row: int | None) -> Section:
+def _section(position: int, row: int | None, own: Contribution | None) -> Section:
     register = f"{REGISTER}_{position}" if row is None else f"{REGISTER}_{position}_row_{row}"
-    head = fitted.model.stated_head
-    output = head.output[position]
-    label = fitted.model.task.output_names(len(head.bias))[output]
-    return Section(register, position, row, label, float(head.scale[position]), float(head.bias[output]))
+    return Section(register, position, row, *(own or ()))
 
 
 def _body(circuit: Elementary, slots: Sequence[Any], register: str) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """A trained model as a torch module that runs on the native engine."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from qarp.backends.native import NativeBackend
 from qarp.circuits.program import Circuit
 from qarp.data.labels import REGRESSION
 from qarp.estimators.exports.inputs import circuit_rows
+from qarp.models.kernel.model import KernelModel
 from qarp.models.model import Model
 from qarp.models.variational.model import VariationalModel
 
@@ -47,11 +50,37 @@ class CircuitModule(torch.nn.Module):
         features = torch.as_tensor(features)
         scaled = self.expectations(features) * self.scale
         scores = self.bias.expand(*scaled.shape[:-1], -1).index_add(-1, self.output, scaled)
-        if self.is_regression:
-            scores = scores[..., 0]
-        elif len(self.bias) == 1:
-            scores = torch.cat([torch.zeros_like(scores), scores], dim=-1)
-        return scores.to(features.dtype) if features.is_floating_point() else scores
+        return _as_given(scores, features, self.is_regression)
+
+
+class KernelModule(torch.nn.Module):
+    """`CircuitModule` for a kernel machine. Its parameters are `coefficients` and `bias`."""
+
+    def __init__(self, model: KernelModel) -> None:
+        super().__init__()
+        self.model, head = model, model.stated_head
+        self.coefficients, self.bias = (
+            torch.nn.Parameter(torch.tensor(each)) for each in (head.coefficients, head.bias)
+        )
+
+    def forward(self, features: Any) -> torch.Tensor:
+        features = torch.as_tensor(features)
+        kernel = _Kernel.apply(self.model, torch.atleast_2d(features)).to(self.coefficients)
+        scores = (kernel if features.ndim == 2 else kernel[0]) @ self.coefficients + self.bias
+        return _as_given(scores, features, self.model.task.name == REGRESSION)
+
+
+def module_of(model: Model) -> torch.nn.Module:
+    return KernelModule(model) if isinstance(model, KernelModel) else CircuitModule(model)
+
+
+def _as_given(scores: torch.Tensor, features: torch.Tensor, is_regression: bool) -> torch.Tensor:
+    """A number a row or a score a class, with the features' type."""
+    if is_regression:
+        scores = scores[..., 0]
+    elif scores.shape[-1] == 1:
+        scores = torch.cat([torch.zeros_like(scores), scores], dim=-1)
+    return scores.to(features.dtype) if features.is_floating_point() else scores
 
 
 def _numbers(tensor: torch.Tensor) -> np.ndarray:
@@ -79,16 +108,31 @@ class _Readout(torch.autograd.Function):
             assert differentiated
             by_weight = weights.new_tensor(differentiated[1](_numbers(upstream)))
         if context.needs_input_grad[2]:
-            by_feature = features.new_tensor(np.einsum("rs,crs->rc", _numbers(upstream), _slopes(*point)))
+            circuit, sets, _ = point
+            by_feature = _pulled_back(
+                lambda rows: NativeBackend().expectations(circuit, sets, rows).values, features, upstream
+            )
         return None, by_weight, by_feature
 
 
-def _slopes(circuit: Circuit, weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Central differences in each column, (columns, rows, sets). The engine's own gradient is in the weights."""
+class _Kernel(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, model: KernelModel, features: torch.Tensor) -> torch.Tensor:
+        context.gram = partial(model.kernel.gram, others=model.support_vectors)
+        context.save_for_backward(features)
+        return torch.tensor(context.gram(circuit_rows(_numbers(features), model.features.width)))
 
-    def at(shifted: np.ndarray) -> np.ndarray:
-        return NativeBackend().expectations(circuit, weights, shifted).values
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(context: Any, upstream: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return None, _pulled_back(context.gram, context.saved_tensors[0], upstream)
 
-    return np.array([at(rows + step) - at(rows - step) for step in _STEP * np.eye(circuit.columns)]) / (
-        2 * _STEP
-    )
+
+def _pulled_back(
+    values: Callable[[np.ndarray], np.ndarray], features: torch.Tensor, upstream: torch.Tensor
+) -> torch.Tensor:
+    """By central differences in each column. The engine's own gradient is in the weights."""
+    rows = _numbers(features)
+    changes = (values(rows + step) - values(rows - step) for step in _STEP * np.eye(rows.shape[1]))
+    slopes = [(change * _numbers(upstream)).sum(axis=1) / (2 * _STEP) for change in changes]
+    return features.new_tensor(np.transpose(slopes))

@@ -18,7 +18,9 @@ _ANGLES_AT_ONCE = 2**23
 _NOISE_SPREAD = 0.6
 # Fewer entries say nothing of a kernel's spread, and more rows nothing more.
 _LEAST_ENTRIES, _ENOUGH_ROWS = 6, 100
-_ROUNDING, _MISFIT = 1e-10, 0.01
+_ROUNDING = 1e-10
+# On a noisy device, about this much of a readout survives, and calibration leaves it off by about this much.
+_USUAL_GAIN, _MISFIT = 0.9, 0.01
 
 
 def gram(kernel: Kernel, backend: Backend, rows: np.ndarray, others: np.ndarray | None = None) -> np.ndarray:
@@ -46,9 +48,10 @@ def nearest_semidefinite(matrix: np.ndarray) -> np.ndarray:
     return roots @ roots.T
 
 
-def readout_variance(backend: Backend) -> float:
-    """The most that shots add, and what gate noise leaves beside the straight line that calibration takes off."""
-    return (1 / backend.shots if backend.shots else 0.0) + _MISFIT**2 * (backend.noisy or backend.remote)
+def readout_variance(backend: Backend, readouts: np.ndarray | float = 0.0) -> np.ndarray:
+    """Of these readouts once they are calibrated: from shots, and from what a straight line leaves of gate noise."""
+    gain, misfit = (_USUAL_GAIN, _MISFIT) if backend.noisy or backend.remote else (1.0, 0.0)
+    return (gain**-2 - np.square(readouts)).clip(0) / (backend.shots or np.inf) + misfit**2
 
 
 def whitening(among_landmarks: np.ndarray, backend: Backend | None = None) -> np.ndarray:
@@ -57,7 +60,7 @@ def whitening(among_landmarks: np.ndarray, backend: Backend | None = None) -> np
     Directions that are fainter than rounding, or than the noise of `backend`, are left out, since W would magnify it.
     """
     values, vectors = np.linalg.eigh(among_landmarks)
-    noise = len(values) * readout_variance(backend) if backend else 0.0
+    noise = len(values) * float(readout_variance(backend)) if backend else 0.0
     kept = values >= min(max(_ROUNDING * values[-1], noise), values[-1])
     return vectors[:, kept] / np.sqrt(values[kept])
 

@@ -14,6 +14,7 @@ from qarp.models.kernel.feature_map import FeatureMap
 from qarp.models.kernel.probes import Ending, overlap_endings, pauli_endings, probe
 from qarp.models.kernel.readings import Distances, Overlaps, Reading
 from qarp.models.model import Part
+from qarp.support.errors import unknown
 
 # Up to this many amplitudes, one product of matrices costs less than the pass over its result that it saves.
 _MOST_JOINED_AMPLITUDES = 32
@@ -176,6 +177,12 @@ class Projected(Kernel):
 
 
 KINDS: dict[str, type[Kernel]] = {kernel.kind: kernel for kernel in (Fidelity, Projected)}
+
+
+def kind_named(name: object) -> type[Kernel]:
+    if not isinstance(name, str) or name not in KINDS:
+        raise unknown("kind of kernel", name, KINDS)
+    return KINDS[name]
 
 
 def _raised(values: np.ndarray, power: int) -> np.ndarray:

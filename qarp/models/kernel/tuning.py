@@ -31,6 +31,10 @@ class Sample(NamedTuple):
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample(*(each[rows] for each in self))
 
+    def drawn(self, count: int, rng: np.random.Generator) -> "Sample":
+        """In random order, each row being as likely as the root of its weight."""
+        return self.take(np.argsort(rng.exponential(size=len(self.rows)) / np.sqrt(self.weights))[:count])
+
     def centred(self) -> "Sample":
         """The targets then have a mean of 0, and the weights one of 1."""
         weights = self.weights / self.weights.mean()
@@ -38,10 +42,13 @@ class Sample(NamedTuple):
 
 
 def batches(sample: Sample, rng: np.random.Generator) -> list[Sample]:
-    """A few samples that are small enough to tune on. Rows that count for more are likelier to be in them."""
+    """A few samples that are small enough to tune on."""
     count = int(np.clip(len(sample.rows) // MOST_ROWS, 1, _MOST_BATCHES))
-    order = np.argsort(rng.exponential(size=len(sample.rows)) / np.sqrt(sample.weights))[: count * MOST_ROWS]
-    return [sample.take(order[start::count]) for start in range(count)]
+    drawn = sample.drawn(count * MOST_ROWS, rng)
+    if len(drawn.rows) < len(sample.rows):
+        # The draw has already counted the other half of each weight.
+        drawn = drawn._replace(weights=np.sqrt(drawn.weights))
+    return [drawn.take(np.arange(start, len(drawn.rows), count)) for start in range(count)]
 
 
 class Slopes(NamedTuple):
@@ -100,7 +107,6 @@ def unconcentrated(kernel: Kernel, rows: np.ndarray) -> Kernel:
 
 class Tuned(NamedTuple):
     kernel: Kernel
-    ridge: float
     losses: list[float]
 
 
@@ -135,4 +141,4 @@ def tune(
         logs[1] = logs[1].clip(*np.log(RIDGES[[0, -1]]))
         kernel = kernel.with_gains(first * np.exp(logs[0] + logs[2:]))
         losses.append(loss / len(samples))
-    return Tuned(kernel, float(np.exp(logs[1])), losses)
+    return Tuned(kernel, losses)

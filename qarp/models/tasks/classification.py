@@ -144,8 +144,14 @@ class Classification(Task):
     def starting_outputs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return _as_outputs(np.log(self._shares(y, weights)), self.outputs)
 
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return np.eye(len(self.classes))[y, -self.outputs :]
+
+    def means(self, outputs: np.ndarray) -> np.ndarray:
+        return softmax(class_scores(outputs))[:, -outputs.shape[1] :]
+
     def sensitivity(self, outputs: np.ndarray) -> np.ndarray:
-        probabilities = softmax(class_scores(outputs))[:, -outputs.shape[1] :]
+        probabilities = self.means(outputs)
         return probabilities * (1 - probabilities)
 
     @property

@@ -133,6 +133,12 @@ class Regression(Task):
     def starting_outputs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.array([np.average(y, weights=weights)])
 
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return y[:, None]
+
+    def means(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
     def sensitivity(self, outputs: np.ndarray) -> np.ndarray:
         return np.ones_like(outputs)
 

@@ -180,6 +180,14 @@ class Task(ABC):
         """The constant outputs with the least loss."""
 
     @abstractmethod
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        """What `means` should be for these rows, shape (rows, outputs). The loss's slope is their difference."""
+
+    @abstractmethod
+    def means(self, outputs: np.ndarray) -> np.ndarray:
+        """What these outputs expect of `targets`."""
+
+    @abstractmethod
     def sensitivity(self, outputs: np.ndarray) -> np.ndarray:
         """The loss's curvature in each output of each row: how much a small change there costs."""
 

@@ -9,7 +9,7 @@ from qarp.backends.native import NativeBackend
 from qarp.circuits.accounting import parameter_kinds
 from qarp.circuits.program import Circuit, Program
 from qarp.circuits.pruning import without_weights
-from qarp.models.model import Model, Parameters, Part
+from qarp.models.model import Head, Model, Parameters, Part
 from qarp.models.variational.objective import BIAS, SCALE, Descent
 
 
@@ -22,6 +22,7 @@ class VariationalModel(Model):
 
     family = "variational"
 
+    head: Head
     template: Circuit
     weights: np.ndarray
     kept: np.ndarray | None = None

@@ -12,8 +12,11 @@ from qarp.data.means import Means
 from qarp.data.rules.column import Column
 from qarp.estimators.exports.standalone.cells import Rows, read_rows
 from qarp.estimators.exports.standalone.simulator import Circuit, Operation
+from qarp.models.kernel.head import KernelHead
 from qarp.models.model import Head
 from qarp.models.tasks.classification import class_scores, softmax
+
+_READOUTS_AT_ONCE = 2**22
 
 
 class Pipeline(ABC):
@@ -23,11 +26,7 @@ class Pipeline(ABC):
         self._needed = {i: column for i, column in enumerate(self._columns) if column.name not in ignored}
         self._features = _features_of(**data["features"])
         self._parts = data["parts"]
-        self._circuits = [
-            Circuit(**part["program"], weights=weights) for part in self._parts for weights in part["weights"]
-        ]
-        scale, bias, output = data["head"]
-        self._head = Head(np.array(scale), np.array(bias), np.array(output, int))
+        self._head = _head_of(data)
 
     def features(self, rows: Rows) -> np.ndarray:
         """The rows as the circuits are fed them, shape (rows, features)."""
@@ -51,16 +50,30 @@ class Pipeline(ABC):
     def circuits(self, rows: Rows) -> list[tuple[list[Operation], list[int]]]:
         """For each circuit, its gates for these rows, and the wires whose product of Z is measured."""
         features = self.features(rows)
-        return [(list(circuit.operations(features)), circuit.readout) for circuit in self._circuits]
+        each = (Circuit(**part["program"], weights=own) for part in self._parts for own in part["weights"])
+        return [(list(circuit.operations(features)), circuit.readout) for circuit in each]
 
     def expectations(self, rows: Rows) -> np.ndarray:
         """The exact readouts, shape (rows, circuits)."""
-        features = self.features(rows)
-        return np.column_stack([circuit.expectations(features) for circuit in self._circuits])
+        return self._readouts(self.features(rows))
+
+    def _readouts(self, features: np.ndarray) -> np.ndarray:
+        return np.hstack(
+            [
+                Circuit(**part["program"], weights=[]).expectations(part["weights"], features)
+                for part in self._parts
+            ]
+        )
+
+    def _outputs(self, rows: Rows) -> np.ndarray:
+        features, circuits = self.features(rows), sum(len(part["weights"]) for part in self._parts)
+        size = max(_READOUTS_AT_ONCE // circuits, 1)
+        chunks = np.split(features, range(size, len(features), size))
+        return np.vstack([self._head.outputs(self._readouts(chunk)) for chunk in chunks])
 
     def predict(self, rows: Rows) -> list[Any]:
         """An answer for each row."""
-        return self.predict_from(self.expectations(rows))
+        return self._answers(self._outputs(rows))
 
     def predict_from(self, expectations: Any) -> list[Any]:
         """The answers for readouts that were measured elsewhere, shape (rows, circuits)."""
@@ -81,7 +94,7 @@ class Classifier(Pipeline):
 
     def predict_proba(self, rows: Rows) -> np.ndarray:
         """Shape (rows, classes)."""
-        return softmax(class_scores(self._head.outputs(self.expectations(rows)) + self._to_probabilities))
+        return softmax(class_scores(self._outputs(rows) + self._to_probabilities))
 
     def _answers(self, outputs: np.ndarray) -> list[Any]:
         return [self._classes[best] for best in class_scores(outputs).argmax(axis=1)]
@@ -90,6 +103,13 @@ class Classifier(Pipeline):
 class Regressor(Pipeline):
     def _answers(self, outputs: np.ndarray) -> list[Any]:
         return outputs[:, 0].tolist()
+
+
+def _head_of(data: dict[str, Any]) -> Head | KernelHead:
+    if "kernel_machine" in data:
+        return KernelHead.from_data(data["kernel_machine"])
+    scale, bias, output = data["head"]
+    return Head(np.array(scale), np.array(bias), np.array(output, int))
 
 
 def _features_of(encoder: dict[str, Any], width: int, **arrays: Any) -> Features:

@@ -1,7 +1,7 @@
 """A trained circuit's gates for given features, and their exact readout."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +30,7 @@ class Circuit:
     formulas: list[Any]
     loads: list[Any]
     gates: list[Any]
-    weights: list[float]
+    weights: list[Any]
 
     def inputs(self, features: np.ndarray) -> list[np.ndarray]:
         """Each formula's value for each row."""
@@ -53,18 +53,20 @@ class Circuit:
             sums = (sum(factor * weights[w] * inputs[i] for factor, w, i in terms) for terms in angles)
             yield Operation(name, wires, list(sums))
 
-    def expectations(self, features: np.ndarray) -> np.ndarray:
-        """The mean product of Z on the readout wires, for each row."""
-        values, size = np.empty(len(features)), max(_AMPLITUDES_AT_ONCE >> self.qubits, 1)
-        signs = 1 - 2 * (np.indices([2] * self.qubits)[self.readout].sum(axis=0).ravel() % 2)
+    def expectations(self, sets: list[list[float]], features: np.ndarray) -> np.ndarray:
+        """The mean product of Z on the readout wires under each set of weights, shape (rows, sets)."""
+        values = np.empty((len(sets), len(features)))
+        size = max((_AMPLITUDES_AT_ONCE >> self.qubits) // len(sets), 1)
+        signs = 1 - 2 * (np.indices([2] * self.qubits)[self.readout].sum(axis=0) % 2)
+        every = replace(self, weights=list(np.transpose(sets)[:, :, None]))
         for start in range(0, len(features), size):
             rows = features[start : start + size]
-            state = np.zeros([2] * self.qubits + [len(rows)], complex)
+            state = np.zeros([2] * self.qubits + [len(sets), len(rows)], complex)
             state[(0,) * self.qubits] = 1
-            for name, wires, parameters in self.operations(rows):
+            for name, wires, parameters in every.operations(rows):
                 _apply(np.moveaxis(state, wires, range(len(wires))), name, *parameters)
-            values[start : start + size] = signs @ np.abs(state.reshape(-1, len(rows))) ** 2
-        return values
+            values[:, start : start + size] = np.tensordot(signs, np.abs(state) ** 2, self.qubits)
+        return values.T
 
 
 def _apply(state: np.ndarray, name: str, *parameters: np.ndarray) -> None:

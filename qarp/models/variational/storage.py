@@ -1,0 +1,59 @@
+"""A variational model's own part of a model file."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
+
+from qarp.circuits.design import Design
+from qarp.circuits.program import Program
+from qarp.circuits.storage import circuit_from_data, circuit_to_data
+from qarp.models.model import Candidate, Head, Model, Restored
+from qarp.models.tasks.task import Task
+from qarp.models.variational.candidate import VariationalCandidate
+from qarp.models.variational.model import VariationalModel
+from qarp.support.documents import among, expect
+
+
+class StoredHead(BaseModel):
+    scale: list[FiniteFloat]
+    bias: list[FiniteFloat]
+    output: list[NonNegativeInt]
+
+    def head(self, readouts: int, outputs: int) -> Head:
+        expect(len(self.scale) == len(self.output) == readouts > 0, "number of circuits")
+        expect(len(self.bias) == outputs > max(self.output), "scales")
+        return Head(np.array(self.scale), np.array(self.bias), np.array(self.output))
+
+
+class _Stored(BaseModel):
+    protocol: str
+    weights: list[list[FiniteFloat]]
+    kept: list[list[StrictBool]] | None
+    head: StoredHead
+
+
+def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
+    assert isinstance(model, VariationalModel) and isinstance(candidate, VariationalCandidate)
+    return circuit_to_data(model.template) | {
+        "protocol": candidate.protocol,
+        "weights": model.weights,
+        "kept": model.kept,
+        "head": model.head._asdict(),
+    }
+
+
+def from_data(content: dict[str, Any], task: Task) -> Restored:
+    stored, design = _Stored.model_validate(content), among(Design, content["circuit"])
+    candidate = VariationalCandidate(design, stored.protocol)
+    template = circuit_from_data(content, design.name, design.circuit)
+    weights, kept = np.array(stored.weights), None if stored.kept is None else np.array(stored.kept, bool)
+    expect(weights.shape[1:] == (template.weights,), "weights")
+    expect(
+        kept is None
+        or (kept.shape == weights.shape and isinstance(template, Program) and not weights[~kept].any()),
+        "pruning",
+    )
+    head = stored.head.head(len(weights), candidate.outputs(task))
+    own = {"template": template, "weights": weights, "kept": kept, "head": head}
+    return Restored(candidate, VariationalModel, own, template.columns)
