@@ -3,16 +3,29 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
 Advance = Callable[[int], None]
 Display = Callable[[str, int], AbstractContextManager[Advance]]
 
 log = logging.getLogger("qarp")
+_muted = ContextVar("muted", default=False)
 
 
 def note(text: str) -> None:
     """Tell the user something that they should know. It goes to stderr unless logging is set up."""
-    log.warning("%s", text)
+    if not _muted.get():
+        log.warning("%s", text)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """For trials whose scores say all that a note would."""
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
 
 
 @contextmanager

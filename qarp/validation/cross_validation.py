@@ -15,7 +15,7 @@ from qarp.models.model import Candidate, Model
 from qarp.models.noise import runs_natively
 from qarp.models.summary import CircuitSummary, Size
 from qarp.models.tasks.task import Prediction
-from qarp.support.progress import track
+from qarp.support.progress import muted, track
 from qarp.support.threads import one_blas_thread, thread_map
 from qarp.validation.problem import Problem
 from qarp.validation.scorer import Scorer
@@ -113,6 +113,7 @@ class CrossValidation:
                 advance(1)
         return trials
 
+    @muted()
     def predict(self, models: Sequence[Model], destination: Destination) -> Prediction:
         """Each split's model on its test rows, calibrated on its training rows."""
         return Prediction.joined(

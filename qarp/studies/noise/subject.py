@@ -17,6 +17,7 @@ from qarp.models.noise import KnownNoise, runs_natively
 from qarp.models.tasks.task import Prediction
 from qarp.models.variational.candidate import VariationalCandidate
 from qarp.studies.noise.settings import NOISE_AWARE, Setting
+from qarp.support.progress import muted
 from qarp.validation.cross_validation import MOST_ROWS, CrossValidation
 from qarp.validation.dependence import copy_groups
 from qarp.validation.problem import Problem
@@ -75,6 +76,7 @@ class Subject:
     def can_train_under_noise(self) -> bool:
         return isinstance(self.candidate, VariationalCandidate) and self.candidate.protocol != "paper"
 
+    @muted()
     def on(self, backend: Backend, layers: int | None = None) -> Prediction:
         """The models as they are."""
         by_part = zip(self.models(layers), self.validation.parts, strict=True)
