@@ -105,13 +105,9 @@ def test_a_damaged_file_is_refused(whole, tmp_path, key):
 def test_predicting_does_not_import_scikit_learn(whole, tmp_path):
     whole.save(tmp_path / "model.qarp")
     NEW[0].to_csv(tmp_path / "rows.csv", index=False)
-    code = "import sys; from qarp.cli import run; exit(run(['predict', 'model.qarp', 'rows.csv']) or 'sklearn' in sys.modules)"
-    assert (
-        subprocess.run(
-            [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, check=False
-        ).returncode
-        == 0
-    )
+    code = "import sys, qarp.cli; sys.exit(qarp.cli.run(sys.argv[1:]) or 'sklearn' in sys.modules)"
+    command = [sys.executable, "-c", code, "predict", "model.qarp", "rows.csv"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
 
 
 def test_exports_give_its_scores(small, tmp_path):
