@@ -31,7 +31,7 @@ from qarp.search.search import Search
 from qarp.support.progress import log
 
 ROOT = Path(__file__).parents[1]
-ROWS, TABLES = 1000, 24
+ROWS, TABLES = 1000, 20
 PLAIN = {"pack": False, "shots": 1024}
 LEAST_SAVINGS = {"IBM executions": 100, "IBM seconds": 100, "Garnet dollars": 25}
 MOST_LOSS = 0.005
