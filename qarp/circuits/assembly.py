@@ -27,29 +27,46 @@ READOUTS = ("first", "last", "all")
 
 
 def assemble(
-    embedding: str, ansatz: str, layers: int, qubits: int, columns: int, readout: str | None = None
+    embedding: str,
+    ansatz: str,
+    layers: int,
+    qubits: int,
+    columns: int,
+    readout: str | None = None,
+    *,
+    as_written: bool = False,
 ) -> Circuit:
-    """The circuit with these registered parts. Its weights are those of its blocks, in order of use."""
+    """The circuit with these registered parts. Its weights are those of its blocks, in order of use.
+
+    `as_written`, its gates follow the parts' code alone, whatever shorter ones qarp would run in their place.
+    """
     layer = registry.ansatze[ansatz]
     if qubits < layer.min_qubits:
         raise InputError(f"the ansatz {ansatz!r} needs at least {layer.min_qubits} qubits, not {qubits}")
     readout = readout or layer.readout
     if readout not in READOUTS:
         raise unknown("readout", readout, READOUTS)
-    return _assemble(registry.embeddings[embedding], layer, layers, qubits, columns, readout)
+    return _assemble(registry.embeddings[embedding], layer, layers, qubits, columns, readout, as_written)
 
 
 # The caches are keyed on the components themselves, so an edited and reloaded plugin is traced afresh.
 @lru_cache(maxsize=2048)
 def _assemble(
-    embedding: Embedding, ansatz: Ansatz, layers: int, qubits: int, columns: int, readout: str
+    embedding: Embedding,
+    ansatz: Ansatz,
+    layers: int,
+    qubits: int,
+    columns: int,
+    readout: str,
+    as_written: bool,
 ) -> Circuit:
     wires = {"first": (0,), "last": (qubits - 1,), "all": tuple(range(qubits))}[readout]
-    first, layer = part_of(embedding, qubits, columns, True), part_of(ansatz, qubits, 0, False)
+    first = part_of(embedding, qubits, columns, True, as_written)
+    layer = part_of(ansatz, qubits, 0, False, as_written)
     between = []
     if embedding.repeat and layers > 1:
         reusable = isinstance(first, Program) and not first.loads
-        between = [first if reusable else part_of(embedding, qubits, columns, False)]
+        between = [first if reusable else part_of(embedding, qubits, columns, False, as_written)]
     parts = (first, layer, *[*between, layer] * (layers - 1))
     programs = [part for part in parts if isinstance(part, Program)]
     if len(programs) == len(parts):
@@ -58,11 +75,17 @@ def _assemble(
     source: list[str] = []
     for component, own in ((embedding, [first, *between]), (ansatz, [layer])):
         if untraced := [part for part in own if isinstance(part, UntracedBlock)]:
-            _note_slower(component, untraced[0])
+            if not as_written:
+                _note_slower(component, untraced[0])
             source += described(_code_of(component))
-    rebuild = partial(assemble, embedding.name, ansatz.name, layers, qubits, columns, readout)
+    rebuild = partial(
+        assemble, embedding.name, ansatz.name, layers, qubits, columns, readout, as_written=as_written
+    )
     weights = sum(part.weights for part in parts)
-    return OpaqueCircuit(qubits, columns, weights, wires, parts, tuple(source), rebuild)
+    written = partial(_assemble, embedding, ansatz, layers, qubits, columns, readout, True)
+    return OpaqueCircuit(
+        qubits, columns, weights, wires, parts, tuple(source), rebuild, None if as_written else written
+    )
 
 
 def embedding_alone(embedding: str, qubits: int, columns: int) -> Circuit:
@@ -78,12 +101,14 @@ def embedding_alone(embedding: str, qubits: int, columns: int) -> Circuit:
 
 
 @lru_cache(maxsize=1024)
-def part_of(component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool) -> Part:
+def part_of(
+    component: Ansatz | Embedding, qubits: int, columns: int, fresh: bool, as_written: bool = False
+) -> Part:
     """A registered embedding or one layer, traced if it can be. A failure names the plugin."""
     catalogue = registry.ansatze if isinstance(component, Ansatz) else registry.embeddings
     name = catalogue.describe(component.name)
     try:
-        block = block_of(component, qubits, columns, fresh)
+        block = block_of(component, qubits, columns, fresh)._replace(as_written=as_written)
         try:
             return trace(block)
         except UntraceableError as reason:

@@ -115,10 +115,11 @@ class Design:
         embedding = registry.embeddings[self.embedding]
         return embedding.columns(self.qubits) if embedding.pad and embedding.columns else self.columns
 
-    def circuit(self) -> Circuit:
-        """The circuit of a fitted design."""
+    def circuit(self, as_written: bool = False) -> Circuit:
+        """The circuit of a fitted design. Only the one `as_written` has a fingerprint that is fit to store."""
         assert self.qubits
-        return assemble(self.embedding, self.ansatz, self.layers, self.qubits, self.width, self.readout)
+        sizes = self.layers, self.qubits, self.width
+        return assemble(self.embedding, self.ansatz, *sizes, self.readout, as_written=as_written)
 
     def gate_counts(self) -> GateCounts:
         """The counts of `circuit().elementary`, without building a deep circuit."""

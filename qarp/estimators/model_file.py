@@ -121,6 +121,7 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         "circuit": circuit | routed | {"family": "variational"},
         "task": {"name": "classification", "metric": circuit["metric"], "classes": content["classes"]},
         "kept": None,
+        "as_written": True,
         "head": head(content["head"]),
         "to_probabilities": [0.0] * outputs,
         "calibrations": {name: lines(pair) for name, pair in content["calibrations"].items()},

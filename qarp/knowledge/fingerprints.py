@@ -43,13 +43,13 @@ def is_built_in(design: Design) -> bool:
 def fingerprint_of(design: Design) -> str:
     """A built-in circuit is known by its two parts, which is far quicker than building each candidate."""
     if not is_built_in(design):
-        return reference(design).circuit().fingerprint
+        return reference(design).circuit(as_written=True).fingerprint
     return _of_part(registry.embeddings[design.embedding]) + _of_part(registry.ansatze[design.ansatz])
 
 
 def _of_part(part: Ansatz | Embedding) -> str:
     columns = 0 if isinstance(part, Ansatz) else part.columns(_QUBITS) if part.columns else _COLUMNS
-    traced = part_of(part, _QUBITS, columns, isinstance(part, Embedding))
+    traced = part_of(part, _QUBITS, columns, isinstance(part, Embedding), as_written=True)
     assert isinstance(traced, Program)
     return traced.fingerprint[:8]
 

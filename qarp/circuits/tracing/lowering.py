@@ -24,10 +24,16 @@ _AS_ROTATION = {
 
 
 class Lowering:
-    """`fresh` says that the operators start from |0...0>, so that amplitudes can simply be loaded."""
+    """`fresh` says that the operators start from |0...0>, so that amplitudes can simply be loaded.
 
-    def __init__(self, recorder: Recorder, qubits: int, columns: int, weights: int, fresh: bool) -> None:
-        self.recorder, self.sizes, self.fresh = recorder, (qubits, columns, weights), fresh
+    Stored fingerprints are of the gates that `as_written` gives, so a better decomposition belongs in `shortest`.
+    """
+
+    def __init__(
+        self, recorder: Recorder, sizes: tuple[int, int, int], fresh: bool, as_written: bool
+    ) -> None:
+        """`sizes` are the qubits, the columns and the weights."""
+        self.recorder, self.sizes, self.fresh, self.as_written = recorder, sizes, fresh, as_written
         self.gates: list[Gate] = []
         self.loads: list[Load] = []
 
@@ -57,7 +63,8 @@ class Lowering:
         elif name in LOADS and self._can_load(operation.data[0], wires):
             self._load(operation.data[0], wires)
         elif name not in WITHOUT_EFFECT:
-            for part in shortest(operation) or decomposition(operation):
+            shorter = [] if self.as_written else shortest(operation)
+            for part in shorter or decomposition(operation):
                 self._add(part)
 
     def _angles(self, operation: Any) -> tuple[tuple[Term, ...], ...]:

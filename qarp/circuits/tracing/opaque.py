@@ -23,11 +23,15 @@ _FINGERPRINT_PROBES = 8
 
 @dataclass(frozen=True, eq=False)
 class OpaqueCircuit(Circuit):
-    """`source` describes the code of its untraced parts, and `rebuild` makes it again from the registry."""
+    """`source` describes the code of its untraced parts, and `rebuild` makes it again from the registry.
+
+    `written` makes it without qarp's shorter decompositions, and is None if it has none of those.
+    """
 
     parts: tuple[Part, ...]
     source: tuple[str, ...]
     rebuild: Callable[[], Circuit]
+    written: Callable[[], Circuit] | None = None
 
     @property
     def reason(self) -> str:
@@ -88,6 +92,8 @@ class OpaqueCircuit(Circuit):
 
     @cached_property
     def fingerprint(self) -> str:
+        if self.written:
+            return self.written().fingerprint
         known = {part: _identity(part) for part in set(self.parts)}
         facts = (self.qubits, self.readout, self.source, [known[part] for part in self.parts])
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -16,7 +16,10 @@ Layout = list[tuple[str, tuple[int, ...]]]
 
 
 class Block(NamedTuple):
-    """An embedding or one layer: `code(features, weights)` applies its gates. A `fresh` one starts the circuit."""
+    """An embedding or one layer: `code(features, weights)` applies its gates. A `fresh` one starts the circuit.
+
+    One that is lowered `as_written` gets none of qarp's shorter decompositions.
+    """
 
     code: Callable[[Any, Any], object]
     qubits: int
@@ -24,6 +27,7 @@ class Block(NamedTuple):
     shape: tuple[int, ...]
     built_in: bool
     fresh: bool = False
+    as_written: bool = False
 
     @property
     def weights(self) -> int:
@@ -42,7 +46,7 @@ def trace(block: Block) -> Program:
     """The block's gates as a Program, without a readout. Raises UntraceableError if they don't fit one."""
     recorder = Recorder()
     arguments = recorder.features(block.columns), recorder.weights(block.shape)
-    lowering = Lowering(recorder, block.qubits, block.columns, block.weights, block.fresh)
+    lowering = Lowering(recorder, (block.qubits, block.columns, block.weights), block.fresh, block.as_written)
     if block.built_in:
         with noting_calls() as calls:
             block.code(*arguments)
@@ -68,7 +72,7 @@ def lower_numbers(block: Block, operators: Iterable[Any]) -> tuple[Layout, np.nd
     operators = list(operators)
     for operator in operators:
         check_norm(operator)
-    program = Lowering(Recorder(), block.qubits, 0, 0, block.fresh).program(operators)
+    program = Lowering(Recorder(), (block.qubits, 0, 0), block.fresh, block.as_written).program(operators)
     return _bound_gates(program, np.empty(0), np.empty(0))
 
 

@@ -1,5 +1,6 @@
 """A variational model's own part of a model file."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import BaseModel, FiniteFloat, NonNegativeInt, StrictBool
 from qarp.circuits.design import Design
 from qarp.circuits.program import Program
 from qarp.circuits.storage import circuit_from_data, circuit_to_data
+from qarp.circuits.tracing.opaque import OpaqueCircuit
 from qarp.models.model import Candidate, Head, Model, Restored
 from qarp.models.tasks.task import Task
 from qarp.models.variational.candidate import VariationalCandidate
@@ -28,6 +30,7 @@ class StoredHead(BaseModel):
 
 class _Stored(BaseModel):
     protocol: str
+    as_written: StrictBool
     weights: list[list[FiniteFloat]]
     kept: list[list[StrictBool]] | None
     head: StoredHead
@@ -37,6 +40,7 @@ def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
     assert isinstance(model, VariationalModel) and isinstance(candidate, VariationalCandidate)
     return circuit_to_data(model.template) | {
         "protocol": candidate.protocol,
+        "as_written": isinstance(model.template, OpaqueCircuit) and model.template.written is None,
         "weights": model.weights,
         "kept": model.kept,
         "head": model.head._asdict(),
@@ -46,7 +50,10 @@ def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
 def from_data(content: dict[str, Any], task: Task) -> Restored:
     stored, design = _Stored.model_validate(content), among(Design, content["circuit"])
     candidate = VariationalCandidate(design, stored.protocol)
-    template = circuit_from_data(content, design.name, design.circuit)
+    template = circuit_from_data(content, design.name, partial(design.circuit, as_written=True))
+    if content["program"] is None:
+        # Calibrations, sizes and queued jobs are all for the gates that the model was trained with.
+        template = design.circuit(stored.as_written)
     weights, kept = np.array(stored.weights), None if stored.kept is None else np.array(stored.kept, bool)
     expect(weights.shape[1:] == (template.weights,), "weights")
     expect(
