@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from qarp.api.score import fitted_of
 from qarp.data.table import load_labelled
 from qarp.data.terms import Terms
 from qarp.estimators.fitted import Fitted
 from qarp.models.model import Candidate
 from qarp.models.running import check_fits
+from qarp.models.tasks.classification import Classification
 from qarp.models.variational.candidate import VariationalCandidate
 from qarp.studies.noise.settings import DEPTHS, SHOTS, STRENGTHS, STUDIES, Axes, BackendChoices
 from qarp.studies.noise.study import NoiseStudy, study_noise
@@ -101,5 +104,9 @@ def _new_rows(fitted: Fitted, X: Any, y: Any, options: Mapping[str, Any], seed: 
             X, fitted.schema, target=target, layout=fitted.layout, extra=list(named.values()), seed=seed
         )
         terms = replace(terms, **{term: extra[name] for term, name in named.items()})
+    if isinstance(task, Classification) and (unknown := task.encode(y) == len(task.classes)).any():
+        raise InputError(
+            f"the label {str(np.asarray(y)[unknown.argmax()])!r} isn't one of the model's classes"
+        )
     problem = Problem.of(X, y, terms, like=(fitted.schema, task))
     return replace(problem, data=replace(problem.data, schema=fitted.schema))

@@ -180,3 +180,6 @@ def test_what_a_saved_model_settles_is_refused(cli, saved):
         ("--report", saved[0]): "is an input",
     }.items():
         assert cli("noise", *saved, *options).refused(cause)
+    assert cli("noise", saved[0]).refused("DATA")
+    saved[1].write_text(saved[1].read_text().replace(",z,", ",w,"))
+    assert cli("noise", *saved).refused("'w' isn't one of the model's classes")

@@ -70,6 +70,8 @@ def command(
 
     if len(files) > 2:
         raise click.UsageError(f"give DATA, or MODEL and DATA; {files[2]} is one too many")
+    if len(files) == 1 and files[0].endswith(".qarp"):
+        raise click.UsageError(f"{files[0]} is a model; give labelled DATA after it")
     options.refuse_overwriting(report, *files)
     given = {name: value for name, value in choices.items() if value is not None}
     if len(files) == 1:
