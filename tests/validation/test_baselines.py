@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_breast_cancer, make_circles
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import qarp
+
+
+def test_they_score_as_scikit_learns_own_do_on_the_same_folds():
+    X, y = load_breast_cancer(return_X_y=True)
+    folds = StratifiedKFold(4, shuffle=True, random_state=0)
+    result = qarp.recommend(X, y, cv=folds)
+    for name, model in {"logistic_regression": LogisticRegression(), "rbf_svm": SVC()}.items():
+        expected = np.mean(cross_val_predict(make_pipeline(StandardScaler(), model), X, y, cv=folds) == y)
+        assert result.baselines[name] == pytest.approx(expected, abs=0.01)
+    assert result.baselines["majority"] == pytest.approx(357 / 569)
+    assert min(result.baselines["random_forest"], result.baselines["gradient_boosting"]) > 0.94
+
+
+def test_on_a_wide_table_they_get_the_circuits_column_selection():
+    X = np.random.default_rng(0).normal(size=(150, 600))
+    y = X[:, 0] + X[:, 1] > 0
+    result = qarp.recommend(X, y)
+    assert np.mean(cross_val_predict(LogisticRegression(), X, y) == y) < 0.75
+    assert result.baselines["logistic_regression"] > 0.92 and result.comparison.lead.verdict != "ahead"
+
+
+def test_a_linear_model_is_told_from_a_circuit_that_bends():
+    result = qarp.recommend(*make_circles(300, noise=0.05, factor=0.5, random_state=0))
+    assert result.linear.score.value < 0.7 and result.linear.lead.verdict == "ahead"
+    assert (
+        result.comparison.model != "logistic_regression"
+        and "linear model of the same inputs does worse" in result.account
+    )
