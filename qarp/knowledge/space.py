@@ -81,6 +81,11 @@ def designs(task: str = CLASSIFICATION) -> list[Design]:
     return list(dict.fromkeys([*built_in, *_plugin_designs()]))
 
 
+def is_linear(design: Design) -> bool:
+    """Whether one qubit turns by a weighted sum of the columns, and no more."""
+    return (design.embedding, design.qubits, design.layers) == ("stacked", 1, 1)
+
+
 def sizes_of(embeddings: Sequence[str], ansatze: Sequence[str], least_qubits: int) -> Iterator[Design]:
     """A few sizes of circuits that a user asks for and a knowledge base hardly knows. Empty lists leave it to qarp."""
     for embedding, ansatz in product(embeddings or ["reupload"], ansatze or ["tree", "strongly-entangling"]):

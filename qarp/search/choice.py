@@ -1,30 +1,38 @@
 """The rules that pick a short list, and a circuit from it. They work on arrays with an entry a circuit.
 
-A circuit's cost is the gates that run for a row. Scores are signed so that higher is better.
+A circuit's cost is the gates that run for a row. Scores are signed so that higher is better. The numbers were tuned
+for test accuracy and size on the tables of the shipped knowledge base; docs/choosing.md has what else was tried.
 """
-
-from math import sqrt
 
 import numpy as np
 
 # The short list takes the best remaining circuit when a gate must buy each of these in accuracy.
-PRICES = (2e-5, 1e-4, 4e-4, 2e-3, 2e-5, 5e-5)
-THOROUGH_PRICES = (*PRICES, 0, 0, 0, 0)
+_PRICES = (0.0, 2e-5, 1e-4, 2e-5, 1e-4)
+# And the best linear one at each of these, since those shrink furthest.
+_LINEAR_PRICES = (0.0, 1e-4)
+# Where size is no object, so many more of the best join it.
+_MORE_IF_THOROUGH = 3
+# Without a price, the circuit to shrink would often be the largest for no gain.
+_SHRINKING_PRICE = 2e-5
 
 # The prediction from known tables is as much evidence as a race on this many rows.
-_ROWS_WORTH_THE_PREDICTION = 200
+_ROWS_WORTH_THE_PREDICTION = 300
 # Across circuits, accuracy changes by about this much per unit of Brier score.
 _ERROR_SLOPE = 1.3
 # The Brier score tells circuits apart on far fewer rows than accuracy does, so it gets the rest of the say.
 _METRIC_SHARE = 0.15
 
-_TOLERANCE, _TOLERANCE_ROWS = 0.004, 0.1
+# The best circuit must win a row for each so many of its gates, or yield to a smaller one.
+_GATES_PER_ROW_WON = 30
+_LEAST_TOLERANCE, _MOST_TOLERANCE = 0.002, 0.02
+# Predictions have no luck in them, and differ less than raced scores do.
 PREDICTED_TOLERANCE = 0.005
 
 
-def tolerance_for(rows: int) -> float:
-    """How far below the best a circuit may score. On few rows, the best is mostly the luckiest."""
-    return round(_TOLERANCE + _TOLERANCE_ROWS / sqrt(rows), 3)
+def tolerance_for(scores: np.ndarray, gates: np.ndarray, rows: int) -> float:
+    """How far below the best a circuit may score: further where the best is large, or few rows have tested it."""
+    due = gates[smallest_within(scores, gates, 0.0)] / _GATES_PER_ROW_WON / rows
+    return round(float(np.clip(due, _LEAST_TOLERANCE, _MOST_TOLERANCE)), 4)
 
 
 def smallest_within(scores: np.ndarray, costs: np.ndarray, tolerance: float) -> int:
@@ -34,15 +42,15 @@ def smallest_within(scores: np.ndarray, costs: np.ndarray, tolerance: float) -> 
 
 
 def shortlist(
-    predicted: np.ndarray, typical: np.ndarray, costs: np.ndarray, tolerance: float, prices: tuple[float, ...]
+    predicted: np.ndarray, costs: np.ndarray, linear: np.ndarray, tolerance: float, thorough: bool
 ) -> list[int]:
-    """The best guess, then the most promising circuits from large to tiny.
-
-    The one that is best on a `typical` table is insurance for a table unlike any that is known.
-    """
+    """The best guess, then the most promising circuits from large to small."""
     chosen = [smallest_within(predicted, costs, tolerance)]
-    for merit in [typical, *(predicted - price * costs for price in prices)]:
-        chosen += [int(i) for i in np.argsort(-merit, kind="stable") if i not in chosen][:1]
+    anything = np.ones(len(costs), bool)
+    searches = [(linear, price) for price in _LINEAR_PRICES] + [(anything, price) for price in _PRICES]
+    for among, price in searches + [(anything, 0.0)] * _MORE_IF_THOROUGH * thorough:
+        ranked = np.argsort(price * costs - predicted, kind="stable").tolist()
+        chosen += [i for i in ranked if among[i] and i not in chosen][:1]
     return chosen
 
 
@@ -55,8 +63,12 @@ def merits(scores: np.ndarray, errors: np.ndarray, predicted: np.ndarray, rows: 
     return trust * raced + (1 - trust) * np.where(known, predicted, fair)
 
 
-def worth_shrinking(merit: np.ndarray, costs: np.ndarray) -> list[int]:
-    return list(dict.fromkeys([int(np.argmax(merit - 2e-5 * costs)), int(np.argmax(merit - 4e-4 * costs))]))
+def worth_shrinking(merit: np.ndarray, costs: np.ndarray, linear: np.ndarray) -> list[int]:
+    """The most promising circuit, and the most promising linear one."""
+    chosen = [int(np.argmax(merit - _SHRINKING_PRICE * costs))]
+    if linear.any():
+        chosen.append(int(np.where(linear, merit, -np.inf).argmax()))
+    return list(dict.fromkeys(chosen))
 
 
 def frontier(scores: np.ndarray, costs: np.ndarray) -> list[int]:

@@ -49,7 +49,7 @@ def with_entanglement(
     kinds = [[entry for entry in entries if entry.summary.entangled == kind] for kind in (True, False)]
     if not all(kinds):
         return result
-    entangled, unentangled = (Standings(kind, validation, tolerance=0.0) for kind in kinds)
+    entangled, unentangled = (Standings(kind, validation, ignoring_size=True) for kind in kinds)
     lead = validation.scorer.lead(entangled.fair, unentangled.fair)
     return replace(result, entanglement=Entanglement(entangled.corrected(), unentangled.corrected(), lead))
 

@@ -8,6 +8,7 @@ import numpy as np
 from qarp.circuits.design import Design
 from qarp.circuits.elementary import GateCounts
 from qarp.knowledge.prediction.ranking import Ranker
+from qarp.knowledge.space import is_linear
 from qarp.models.variational.candidate import VariationalCandidate
 from qarp.search import choice
 
@@ -55,7 +56,10 @@ def gaps_of(prospects: Sequence[Prospect]) -> np.ndarray:
     return np.array([prospect.gap for prospect in prospects])
 
 
+def which_linear(prospects: Sequence[Prospect]) -> np.ndarray:
+    return np.array([is_linear(prospect.candidate.design) for prospect in prospects], bool)
+
+
 def most_promising(known: Sequence[Prospect], tolerance: float, thorough: bool = False) -> list[Prospect]:
-    typical = np.array([prospect.typical_gap for prospect in known])
-    prices = choice.THOROUGH_PRICES if thorough else choice.PRICES
-    return [known[i] for i in choice.shortlist(gaps_of(known), typical, costs_of(known), tolerance, prices)]
+    chosen = choice.shortlist(gaps_of(known), costs_of(known), which_linear(known), tolerance, thorough)
+    return [known[i] for i in chosen]

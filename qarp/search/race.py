@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from qarp.backends.native import NativeBackend
+from qarp.models import running
 from qarp.models.model import Candidate, Model
-from qarp.models.summary import CircuitSummary
+from qarp.models.summary import CircuitSummary, Size
 from qarp.search.clock import Clock
 from qarp.search.prospects import Prospect
 from qarp.support.progress import track
@@ -14,16 +16,22 @@ from qarp.validation.problem import Problem
 _RACING_SHARE = 0.65
 # Shrinking a circuit takes about this many times as long as racing it did.
 _RACES_TO_SHRINK = 3.0
+# About a row in two hundred.
+_SOUND_WITHIN = 0.005
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A raced candidate, which is `prospect` or was shrunk from it. `model` is trained on all rows, if it has been."""
+    """A raced candidate, which is `prospect` or was shrunk from it. `model` is trained on all rows, if it has been.
+
+    An entry isn't `sound` if that model's shrinking went worse than the splits' did, so that their score isn't its.
+    """
 
     prospect: Prospect
     trial: Trial
     summary: CircuitSummary
     model: Model | None = None
+    sound: bool = True
 
 
 def race(prospects: list[Prospect], validation: CrossValidation, clock: Clock) -> list[Entry]:
@@ -69,13 +77,33 @@ def shrink(parents: list[Entry], problem: Problem, validation: CrossValidation, 
     entries = []
     paths = for_each_part(path, list(chosen), 1 + len(validation.parts), "Shrinking the best")
     for parent, (finals, *by_part) in zip(chosen.values(), paths, strict=True):
-        reached = {
-            smaller: [models[smaller] for models in by_part]
+        # Where gates merge, several steps end at one size. The last is the one whose splits are no larger.
+        by_size = {
+            Size.of(final).gates_per_row: smaller
             for smaller, final in finals.items()
             if all(smaller in models for models in by_part) and final.qubits == parent.summary.qubits
         }
-        for trial in validation.tested(reached):
+        by_size.pop(0, None)
+        for trial in validation.tested(
+            {each: [models[each] for models in by_part] for each in by_size.values()}
+        ):
             final = finals[trial.candidate]
-            if (summary := validation.summary(trial, final)).gates_per_row:
-                entries.append(Entry(parent.prospect, trial, summary, final))
+            entries.append(
+                Entry(
+                    parent.prospect,
+                    trial,
+                    validation.summary(trial, final),
+                    final,
+                    _is_sound(final, trial, validation),
+                )
+            )
     return entries
+
+
+def _is_sound(model: Model, trial: Trial, validation: CrossValidation) -> bool:
+    """On rows that it has seen, a model should do at least as well as the splits' models did without them."""
+    scorer = validation.scorer
+    seen = running.predict(model, scorer.data.values, NativeBackend())
+    return bool(
+        scorer.merits(seen)[0] >= scorer.merits(trial.noiseless or trial.prediction)[0] - _SOUND_WITHIN
+    )

@@ -17,7 +17,7 @@ from qarp.models.summary import CircuitSummary, Size
 from qarp.search import choice, evidence
 from qarp.search.clock import Clock
 from qarp.search.forecast import Forecast
-from qarp.search.prospects import Prospect, costs_of, gaps_of
+from qarp.search.prospects import Prospect, costs_of, gaps_of, which_linear
 from qarp.search.race import Entry, race, shrink
 from qarp.search.request import Request
 from qarp.search.result import Recommendation
@@ -136,14 +136,12 @@ class Search:
         allowed = [entry for entry in entries if self._allows(entry.summary)]
         if not allowed:
             raise InputError(f"no circuit fits these limits on {self.destination.backend.name}; raise them")
-        tolerance = (
-            choice.tolerance_for(validation.scorer.effective_rows)
-            if request.tolerance is None
-            else request.tolerance
-        )
-        standings = Standings(allowed, validation, None if request.prefer == "accurate" else tolerance)
-        if not evidence.shows_signal(replace(standings, tolerance=None).fair, validation.scorer):
-            standings = replace(standings, tolerance=np.inf)
+        allowed = [entry for entry in allowed if entry.sound] or allowed
+        standings = Standings(allowed, validation, ignoring_size=True)
+        if not evidence.shows_signal(standings.fair, validation.scorer):
+            standings = Standings(allowed, validation, np.inf)
+        elif request.prefer == "small":
+            standings = Standings(allowed, validation, request.tolerance)
         winner = standings.winner
         result = self._result(
             winner.trial.candidate,
@@ -165,10 +163,13 @@ class Search:
         wanted = [
             entry for entry in entries if self.request.wants(entry.summary.design, entry.summary.size.per_row)
         ]
-        standings = Standings(wanted, self._validation, None)
-        return (
-            [wanted[i] for i in choice.worth_shrinking(standings.merits, standings.costs)] if wanted else []
+        if not wanted:
+            return []
+        standings, linear = (
+            Standings(wanted, self._validation),
+            which_linear([entry.prospect for entry in wanted]),
         )
+        return [wanted[i] for i in choice.worth_shrinking(standings.merits, standings.costs, linear)]
 
     def _compared(self, result: Recommendation, trial: Trial) -> Recommendation:
         if self.baselines:

@@ -20,6 +20,8 @@ _ENOUGH_KNOWN = 4
 _SHRINKABLE = 6
 # With a time budget, the list goes on with this many of the next best.
 _MOST_RESERVES = 60
+# A circuit that is raced only for contrast should be a fair rival, and not slow the race for little gain.
+_CONTRAST_PRICE = 2e-5
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,10 @@ class _Screen:
         return []
 
 
-def _best(count: int) -> Callable[[list[Prospect]], list[Prospect]]:
-    return lambda pool: sorted(pool, key=lambda prospect: -prospect.gap)[:count]
+def _best(count: int, price: float = 0.0) -> Callable[[list[Prospect]], list[Prospect]]:
+    return lambda pool: sorted(pool, key=lambda prospect: price * prospect.per_row.gates - prospect.gap)[
+        :count
+    ]
 
 
 def _untried(designs: Iterable[Design], forecast: Forecast) -> list[Prospect]:
@@ -119,7 +123,7 @@ def short_list(forecast: Forecast, request: Request, backend: Backend, tolerance
     contrasts = []
     for entangled in {True, False} - {each.per_row.two_qubit_gates > 0 for each in listed}:
         of_that_kind = [each for each in forecast.known if (each.per_row.two_qubit_gates > 0) == entangled]
-        contrasts += screen.picked(of_that_kind, _best(1), lambda each: True)
+        contrasts += screen.picked(of_that_kind, _best(1, _CONTRAST_PRICE), lambda each: True)
     reserves = []
     if request.time_budget is not None:
         taken = {each.candidate for each in [*listed, *contrasts]}

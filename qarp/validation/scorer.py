@@ -73,13 +73,13 @@ class Scorer:
         metric = metric or self.task.yardstick
         return self.values(prediction, among, metric) * (1 if metric.higher_is_better else -1)
 
-    def score(self, prediction: Prediction) -> Score:
-        value = float(self.values(prediction)[0])
+    def score(self, prediction: Prediction, metric: Metric | None = None) -> Score:
+        value = float(self.values(prediction, metric=metric)[0])
         if np.isnan(value):
             raise InputError(
                 f"{self.task.metric} isn't defined on the tested rows, whose targets are too alike"
             )
-        return Score(value, _jackknife(self._replicas(prediction, self.task.measure)))
+        return Score(value, _jackknife(self._replicas(prediction, metric or self.task.measure)))
 
     def lead(self, prediction: Prediction, rival: Prediction, metric: Metric | None = None) -> Score:
         """By how much `prediction` is better, from the paired difference."""

@@ -76,9 +76,27 @@ def test_the_luck_of_the_winner_is_taken_out_of_its_score():
         )
         return SimpleNamespace(trial=trial, summary=template)
 
-    races = [Standings([coin() for _ in range(200)], validation, tolerance=0.0) for _ in range(8)]
+    races = [Standings([coin() for _ in range(200)], validation, given=0.0) for _ in range(8)]
     assert np.mean([race.scores.max() for race in races]) > 0.58
     assert np.mean([race.corrected().accuracy for race in races]) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_rivals_failure_on_one_fold_is_not_charged_to_a_faultless_winner():
+    y = np.arange(200) % 2
+    validation = CrossValidation.of(
+        Problem.of(np.zeros((200, 1)), y, detect=False), Destination(NativeBackend())
+    )
+    right = validation.scorer.data.y
+
+    def entry(answers, columns):
+        summary = qarp.CircuitClassifier(layers=1, columns=columns).fit(X, Y).circuit_
+        return SimpleNamespace(
+            trial=SimpleNamespace(prediction=Prediction(answers, np.eye(2)[answers]), noiseless=None),
+            summary=summary,
+        )
+
+    race = Standings([entry(np.where(validation.part == 0, 0, right), 2), entry(right, 4)], validation)
+    assert race.winner is race.entries[1] and race.corrected().accuracy == 1
 
 
 def test_a_race_reports_the_corrected_score(wine):

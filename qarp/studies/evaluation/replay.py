@@ -88,7 +88,8 @@ class _Judge:
 
         def raced(entrants: list[Prospect]) -> Prospect:
             scores = np.array([accuracy[prospect.listing] for prospect in entrants])
-            return entrants[choice.smallest_within(scores, costs_of(entrants), choice.tolerance_for(rows))]
+            costs = costs_of(entrants)
+            return entrants[choice.smallest_within(scores, costs, choice.tolerance_for(scores, costs, rows))]
 
         if not (prospects := known(self._main)):
             raise InputError(f"{everything.datasets[row]} shares no candidate with the other families")
