@@ -78,6 +78,7 @@ def recommend(
     prefer, tolerance : "small" picks the smallest circuit within `tolerance` of the best. "accurate" ignores size.
         For regression the tolerance is in R², whatever the metric.
     family, embedding, ansatz, entangled, min_qubits, max_qubits : the circuits to consider.
+        Kernel machines race with `family="kernel"`, and on the native backend also with `prefer="accurate"`.
     max_two_qubit_gates, max_gates : limits on all that runs for a row, routed where there is a device.
     time_budget : search for about this many seconds, and return the best so far.
     kb, meta_learner, use_measures : another knowledge base, another meta-learner, and the only measures it may see.

@@ -35,7 +35,7 @@ _SEARCH = (
         metavar="T",
         help="How far behind the best a smaller circuit may score.",
     ),
-    click.option("--family", metavar="NAME", help="Only this family of models."),
+    click.option("--family", metavar="NAME", help="Only 'variational' circuits, or 'kernel' machines."),
     click.option("--entangled", is_flag=True, help="Only circuits with a two-qubit gate."),
     _count("--min-qubits", 1, "Fewest qubits in a circuit."),
     _count("--max-qubits", 1, "Most qubits in a circuit."),

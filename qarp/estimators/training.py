@@ -24,6 +24,7 @@ def fit_by_search(
     test: Any = None,
 ) -> tuple[Fitted, Recommendation]:
     """Recommend a candidate, or assess the one that is given, and train it on all rows for the destination."""
+    request = replace(request, family=candidate.family) if candidate else request
     search = Search(problem, request, destination, test=held_back(test, problem, destination.seed))
     result = search.recommend() if candidate is None else search.assess(candidate)
     for remark in result.warnings:

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+from qarp.models.kernel.design import KernelDesign
 from qarp.search.prospects import Prospect
 
 # Training has fixed costs worth about this many gates on one qubit.
 _OVERHEAD_GATES = 60
+# A kernel machine takes as long as this many gates would for each support vector, whatever its circuits.
+_GATES_PER_SUPPORT_VECTOR = 20
 
 
 def _work(prospect: Prospect) -> float:
+    if isinstance(design := prospect.candidate.design, KernelDesign):
+        return _OVERHEAD_GATES + _GATES_PER_SUPPORT_VECTOR * (design.support_vectors or 0)
     return _OVERHEAD_GATES + prospect.per_row.gates * 2 ** ((prospect.candidate.design.qubits or 1) - 1)
 
 

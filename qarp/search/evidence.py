@@ -45,7 +45,8 @@ def with_held_out(
 def with_entanglement(
     result: Recommendation, entries: list[Entry], validation: CrossValidation
 ) -> Recommendation:
-    """Each kind's best, corrected for its being the best as the recommendation is."""
+    """Each kind's best, corrected for its being the best as the recommendation is. Both are of one family."""
+    entries = [entry for entry in entries if entry.summary.family == entries[0].summary.family]
     kinds = [[entry for entry in entries if entry.summary.entangled == kind] for kind in (True, False)]
     if not all(kinds):
         return result

@@ -9,6 +9,8 @@ from qarp.circuits.design import Design
 from qarp.circuits.elementary import GateCounts
 from qarp.knowledge.prediction.ranking import Ranker
 from qarp.knowledge.space import is_linear
+from qarp.models.model import Candidate
+from qarp.models.summary import Size
 from qarp.models.variational.candidate import VariationalCandidate
 from qarp.search import choice
 
@@ -18,13 +20,15 @@ class Prospect:
     """`gap` is how far it should score from the table's better circuits, and `typical_gap` from any table's.
 
     `listing` is its position among the ranker's candidates. One that isn't known has none, and NaN for its gaps.
+    `size` is given where a model of all rows is larger than a fold's.
     """
 
-    candidate: VariationalCandidate
+    candidate: Candidate
     per_row: GateCounts
     listing: int | None = None
     gap: float = np.nan
     typical_gap: float = np.nan
+    size: Size | None = None
 
 
 def known_prospects(

@@ -1,6 +1,6 @@
 """Trains a short list on the user's table, and shrinks the most promising of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qarp.backends.native import NativeBackend
 from qarp.models import running
@@ -40,7 +40,7 @@ def race(prospects: list[Prospect], validation: CrossValidation, clock: Clock) -
     def entries(racing: list[Prospect], label: str | None) -> list[Entry]:
         trials = validation.trials((prospect.candidate for prospect in racing), label)
         return [
-            Entry(prospect, trial, validation.summary(trial))
+            Entry(prospect, trial, _summary(prospect, trial, validation))
             for prospect, trial in zip(racing, trials, strict=True)
         ]
 
@@ -54,6 +54,11 @@ def race(prospects: list[Prospect], validation: CrossValidation, clock: Clock) -
                     raced += entries([prospect], None)
             advance(1)
     return raced
+
+
+def _summary(prospect: Prospect, trial: Trial, validation: CrossValidation) -> CircuitSummary:
+    summary = validation.summary(trial)
+    return replace(summary, size=prospect.size or summary.size)
 
 
 def shrink(parents: list[Entry], problem: Problem, validation: CrossValidation, clock: Clock) -> list[Entry]:
@@ -81,7 +86,7 @@ def shrink(parents: list[Entry], problem: Problem, validation: CrossValidation, 
         by_size = {
             Size.of(final).gates_per_row: smaller
             for smaller, final in finals.items()
-            if all(smaller in models for models in by_part) and final.qubits == parent.summary.qubits
+            if all(smaller in models for models in by_part) and final.qubits == parent.trial.models[0].qubits
         }
         by_size.pop(0, None)
         for trial in validation.tested(

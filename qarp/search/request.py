@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from math import inf
 from numbers import Real
 from typing import Any
 
 from qarp import registry
-from qarp.circuits.design import Design
 from qarp.circuits.elementary import GateCounts
 from qarp.knowledge.store import KnowledgeBase
+from qarp.models.families import FAMILIES
 from qarp.support import limits
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError, unknown
 
 PREFERENCES = ("small", "accurate")
-FAMILIES = ("variational",)
 _LEAST = {"max_qubits": 1, "max_two_qubit_gates": 0, "max_gates": 1, "min_qubits": 1}
 
 
@@ -50,6 +50,8 @@ class Request:
         ):
             if strangers := [name for name in chosen if name not in choices]:
                 raise unknown(what, strangers[0], choices)
+        if self.ansatz and self.family and "ansatz" not in FAMILIES[self.family].keywords:
+            raise InputError(f"a {self.family} model has no ansatz")
         for name, least in _LEAST.items():
             if getattr(self, name) is not None:
                 limits.whole_number(name, getattr(self, name), 2**31, least)
@@ -67,7 +69,7 @@ class Request:
     def least_qubits(self) -> int:
         return max(self.min_qubits or 1, 2 if self.entangled else 1)
 
-    def wants(self, design: Design, per_row: GateCounts) -> bool:
+    def wants(self, design: Any, per_row: GateCounts) -> bool:
         """Whether a fitted design is of the kind asked for, whatever its number of gates."""
         return (
             design.embedding in (self.embedding or [design.embedding])
@@ -78,5 +80,9 @@ class Request:
 
     def affords(self, per_row: GateCounts, slack: int = 1) -> bool:
         """Whether these gates for a row are within `slack` times the limits."""
-        caps = (self.max_two_qubit_gates, self.max_gates)
-        return all(cap is None or count <= slack * cap for cap, count in zip(caps, per_row, strict=True))
+        return self.affordable_share(per_row) >= 1 / slack
+
+    def affordable_share(self, per_row: GateCounts) -> float:
+        """How many times these gates for a row would fit the limits."""
+        caps = zip((self.max_two_qubit_gates, self.max_gates), per_row, strict=True)
+        return min((cap / count for cap, count in caps if cap is not None and count), default=inf)

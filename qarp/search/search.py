@@ -6,17 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from qarp import registry
+from qarp.backends.native import is_native
 from qarp.backends.reach import is_trainable
 from qarp.data.dataset import Dataset
 from qarp.knowledge.prediction import explanation
 from qarp.knowledge.prediction.level import predict_level
 from qarp.models import running
 from qarp.models.fitting import Destination
+from qarp.models.kernel.candidate import KernelCandidate
 from qarp.models.model import Candidate, Model
 from qarp.models.summary import CircuitSummary, Size
 from qarp.search import choice, evidence
 from qarp.search.clock import Clock
 from qarp.search.forecast import Forecast
+from qarp.search.kernel_list import kernel_prospects
 from qarp.search.prospects import Prospect, costs_of, gaps_of, which_linear
 from qarp.search.race import Entry, race, shrink
 from qarp.search.request import Request
@@ -26,9 +29,11 @@ from qarp.search.standings import Standings
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.threads import one_blas_thread
-from qarp.validation.cross_validation import CrossValidation, Trial
+from qarp.validation.cross_validation import LEAST_TESTED_ROWS, CrossValidation, Trial
 from qarp.validation.problem import Problem
 from qarp.validation.scorer import Scorer, scores_of
+
+_FEW_SUPPORT_VECTORS = 16
 
 
 @dataclass(frozen=True)
@@ -47,13 +52,15 @@ class Search:
 
     @cached_property
     def _validation(self) -> CrossValidation:
-        return CrossValidation.of(self.problem, self._local)
+        costly = self.request.family == KernelCandidate.family and not is_native(self._local.backend)
+        return CrossValidation.of(self.problem, self._local, LEAST_TESTED_ROWS if costly else None)
 
     @one_blas_thread()
     def recommend(self) -> Recommendation:
         clock = Clock(self.request.time_budget)
         forecast = Forecast(self.problem, self.request, self.destination.seed)
-        listed = short_list(forecast, self.request, self._local.backend, self._predicted_tolerance)
+        kernels = kernel_prospects(self.problem, self.request, self._local.backend)
+        listed = short_list(forecast, self.request, self._local.backend, self._predicted_tolerance, kernels)
         winner, result = self._race(listed, clock) if self.request.verify else self._predict(listed, forecast)
         experience = forecast.experience
         return replace(
@@ -74,7 +81,7 @@ class Search:
         """A circuit that the user has named, checked against the limits and, if the request says so, scored."""
         model = candidate.untrained(self.problem.data, self.problem.task)
         running.check_fits(model, self._local.backend)
-        if not all(is_trainable(circuit) for circuit, _ in model.parts):
+        if candidate.design.ansatz and not all(is_trainable(circuit) for circuit, _ in model.parts):
             note(
                 f"The readout of {candidate.design.label} ignores its weights or the data, "
                 "so only its scale and bias train."
@@ -165,11 +172,12 @@ class Search:
         ]
         if not wanted:
             return []
-        standings, linear = (
-            Standings(wanted, self._validation),
-            which_linear([entry.prospect for entry in wanted]),
-        )
-        return [wanted[i] for i in choice.worth_shrinking(standings.merits, standings.costs, linear)]
+        standings = Standings(wanted, self._validation)
+        costs, linear = standings.costs, which_linear([entry.prospect for entry in wanted])
+        if self.request.family == KernelCandidate.family:
+            # They are compared as they will be once most of their support vectors are gone.
+            costs = costs * _FEW_SUPPORT_VECTORS / [entry.summary.support_vectors for entry in wanted]
+        return [wanted[i] for i in choice.worth_shrinking(standings.merits, costs, linear)]
 
     def _compared(self, result: Recommendation, trial: Trial) -> Recommendation:
         if self.baselines:
@@ -200,6 +208,8 @@ class Search:
         )
 
     def _predict(self, listed: ShortList, forecast: Forecast) -> tuple[Prospect, Recommendation]:
+        if not listed.known:  # No knowledge base scores kernel machines, so the best guess stands unscored.
+            return listed.unknown[0], self.assess(listed.unknown[0].candidate)
         data, task = self.problem.data, self.problem.task
         gaps, scorer = gaps_of(listed.known) * forecast.signal, Scorer(task, data)
         summaries = [

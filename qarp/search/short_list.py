@@ -8,6 +8,7 @@ from qarp.backends.native import is_native
 from qarp.backends.reach import is_trainable
 from qarp.circuits.design import Design
 from qarp.knowledge import space
+from qarp.models.kernel.candidate import KernelCandidate
 from qarp.models.variational.candidate import VariationalCandidate
 from qarp.search.forecast import Forecast
 from qarp.search.prospects import Prospect, most_promising
@@ -92,7 +93,13 @@ def _untried(designs: Iterable[Design], forecast: Forecast) -> list[Prospect]:
     ]
 
 
-def short_list(forecast: Forecast, request: Request, backend: Backend, tolerance: float) -> ShortList:
+def short_list(
+    forecast: Forecast, request: Request, backend: Backend, tolerance: float, kernels: list[Prospect]
+) -> ShortList:
+    if request.family == KernelCandidate.family:
+        if not kernels:
+            raise InputError(f"no kernel machine fits these limits on {backend.name}; raise them")
+        return ShortList([], kernels, [], [], [])
     screen = _Screen(backend, forecast.outputs)
 
     def within(slack: int) -> Callable[[Prospect], bool]:
@@ -105,7 +112,7 @@ def short_list(forecast: Forecast, request: Request, backend: Backend, tolerance
     designs = forecast.unknown_plugins
     if sum(request.wants(each.candidate.design, each.per_row) for each in forecast.known) < _ENOUGH_KNOWN:
         designs += space.sizes_of(request.embedding, request.ansatz, request.least_qubits)
-    unknown = screen.picked(_untried(designs, forecast), list, within(_SHRINKABLE))
+    unknown = screen.picked(_untried(designs, forecast), list, within(_SHRINKABLE)) + kernels
     if not request.verify:
         if not known:
             hint = (

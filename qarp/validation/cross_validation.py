@@ -24,7 +24,7 @@ from qarp.validation.splitter import Split
 # On more rows than this, scores are already precise to about 0.005.
 MOST_ROWS = 5_000
 # What one candidate may run on a backend other than the native one, and the rows that it gets at the least.
-_MOST_CIRCUITS, _MOST_CIRCUITS_ON_THE_ENGINE, _LEAST_TESTED_ROWS = 3000, 50_000, 300
+_MOST_CIRCUITS, _MOST_CIRCUITS_ON_THE_ENGINE, LEAST_TESTED_ROWS = 3000, 50_000, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class CrossValidation:
         splits = problem.splitter.folds(rng)
         if most_tested is None and not is_native(destination.backend):
             circuits = _MOST_CIRCUITS_ON_THE_ENGINE if runs_natively(destination.backend) else _MOST_CIRCUITS
-            most_tested = max(circuits // problem.task.outputs, _LEAST_TESTED_ROWS)
+            most_tested = max(circuits // problem.task.outputs, LEAST_TESTED_ROWS)
         if most_tested is not None:
             rows = np.unique(np.concatenate([test for _, test in splits]))
             tested = rows[stratified_sample(problem.data.strata[rows], most_tested, rng)]

@@ -11,6 +11,7 @@ from qarp.models.tasks.task import Task
 _SCALING_ROUNDS, _LONGEST_MOVE, _NUDGE = 40, 2.0, 1e-5
 # A weak prior on the scale keeps it finite where every left-out row is right.
 _SCALE_PENALTY = 0.01
+_LEAST_PIVOT = 1e-10
 
 
 class Solution(NamedTuple):
@@ -73,8 +74,9 @@ class Equations(NamedTuple):
 
 def forward_selection(normal: np.ndarray, moments: np.ndarray, count: int) -> np.ndarray:
     """A Cholesky factorisation of the normal equations, whose pivots are chosen by what they explain."""
-    room, factors, chosen = normal.diagonal().copy(), np.zeros((count, len(normal))), np.empty(count, int)
-    least = 1e-12 * room.max()
+    # Past the matrix's rank, a pivot would otherwise be rounding alone.
+    least = _LEAST_PIVOT * normal.diagonal().max() + np.finfo(float).tiny
+    room, factors, chosen = normal.diagonal() + least, np.zeros((count, len(normal))), np.empty(count, int)
     for step in range(count):
         gains = (moments**2).sum(axis=1) / room.clip(least)
         gains[chosen[:step]] = -1
