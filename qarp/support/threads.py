@@ -112,13 +112,16 @@ def process_wide(change: Callable[[], AbstractContextManager[Any]]) -> Any:
 
 
 @cache
-def _blas(with_scipys: bool) -> Any:
+def _limiting_blas(with_scipys: bool) -> Callable[[], AbstractContextManager[Any]]:
+    """Only libraries that are loaded can be limited, and SciPy brings one of its own."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    libraries = ThreadpoolController().select(user_api="blas")
+    return process_wide(lambda: libraries.limit(limits=1))
 
 
-@process_wide
-def one_blas_thread() -> AbstractContextManager[Any]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would fight qarp's, and make rounding, which training magnifies, depend on the cores."""
-    return _blas("scipy.linalg" in sys.modules).limit(limits=1)
+    with _limiting_blas("scipy.linalg" in sys.modules)():
+        yield

@@ -17,6 +17,8 @@ from qarp.validation.problem import Problem
 
 # Baselines get every column, up to this many of the best. More would only add noise and time.
 _MOST_COLUMNS = 128
+# The first setting is the usual one, and stays unless another is this much better. Less would follow the noise.
+_HEAD_START = 0.005
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,15 @@ def _selected(training: Dataset, columns: int) -> Features:
 def _outputs(
     baseline: Baseline, task: Task, training: Dataset, features: Features, values: np.ndarray, seed: int
 ) -> list[np.ndarray]:
+    import sklearn
+
     known, weights = (
         training.fitter.training_rows(features, training.values, training.y),
         task.training_weights(training),
     )
-    return baseline.learn(known, training.y, weights / weights.mean(), features.transform(values), seed)
+    # The features are known to be finite, and on a small table the checks would take longer than the fits.
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        return baseline.learn(known, training.y, weights / weights.mean(), features.transform(values), seed)
 
 
 def tune_baselines(
@@ -133,7 +139,9 @@ def _race(validation: CrossValidation, rivals: list[np.ndarray]) -> tuple[Predic
     predictions = [predicted(outputs) for outputs in rivals]
 
     def choose(among: np.ndarray) -> np.ndarray:
-        return np.nan_to_num([scorer.merits(each, among) for each in predictions]).argmax(axis=0)
+        merits = np.nan_to_num([scorer.merits(each, among) for each in predictions])
+        merits[0] += _HEAD_START
+        return merits.argmax(axis=0)
 
     everything = np.ones((1, len(validation.rows)), bool)
     best = int(choose(everything)[0])
@@ -158,6 +166,8 @@ def baseline_predictions(
 @contextmanager
 def _quietly() -> Iterator[None]:
     """scikit-learn warns of slow convergence and of classes with few rows, neither of which a user can act on."""
+    import sklearn  # noqa: F401  # so that the BLAS which it loads is limited too
+
     with warnings.catch_warnings(), one_blas_thread():
         warnings.simplefilter("ignore")
         yield

@@ -1,15 +1,20 @@
-"""The classical baselines of classification: scikit-learn's models, each under a few settings."""
+"""The classical baselines of classification: scikit-learn's models, each under a few settings.
+
+The two ensembles grow scikit-learn's trees in plain loops. Its own ensembles spend over a millisecond a tree on
+checks, which was a quarter of a whole recommendation.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-_LOGISTIC_COSTS = (0.05, 1.0)
+# The usual setting comes first.
+_LOGISTIC_COSTS = (1.0, 0.05)
 _SVM_COSTS = (1.0, 10.0)
 # Trees by their fewest rows in a leaf. Both kinds together are a third setting, which costs nothing more.
 _FOREST_TREES = {1: 50, 4: 25}
-# Boosting grows a tree a class in each round, so many classes get fewer and bolder rounds.
-_BOOSTED_TREES, _LEAST_ROUNDS, _TOTAL_RATE, _MOST_RATE = 80, 12, 8.0, 0.3
+# Boosting is also read off at a third of its rounds. Its leaves are penalised as XGBoost's are.
+_ROUNDS, _RATE, _LEAVES, _LEAF_PENALTY = 60, 0.2, 24, 1.0
 # A forest's vote of 0 would be infinitely wrong in the log loss.
 _LEAST_VOTE = 0.005
 # An SVM gives margins. At this slope they pass for log odds, much as Platt's fit would make them.
@@ -62,14 +67,17 @@ def _svm(
 def _forest(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    from sklearn.ensemble import RandomForestClassifier
+    """Breiman's random forest: a bootstrap sample for each tree, and a few columns for each split."""
+    from sklearn.tree import DecisionTreeClassifier
 
-    votes = [
-        RandomForestClassifier(trees, min_samples_leaf=leaf, random_state=seed + leaf)
-        .fit(known, y, weights)
-        .predict_proba(new)
-        for leaf, trees in _FOREST_TREES.items()
-    ]
+    known, new, rng = known.astype(np.float32), new.astype(np.float32), np.random.RandomState(seed)
+
+    def vote(leaf: int) -> np.ndarray:
+        drawn = np.bincount(rng.randint(len(y), size=len(y)), minlength=len(y)) * weights
+        tree = DecisionTreeClassifier(min_samples_leaf=leaf, max_features="sqrt", random_state=rng)
+        return tree.fit(known, y, drawn, check_input=False).predict_proba(new, check_input=False)
+
+    votes = [sum(vote(leaf) for _ in range(trees)) / trees for leaf, trees in _FOREST_TREES.items()]
     for shares in (np.average(votes, axis=0, weights=list(_FOREST_TREES.values())), *votes):
         yield np.log(shares + _LEAST_VOTE)
 
@@ -77,21 +85,29 @@ def _forest(
 def _boosting(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    from sklearn.ensemble import GradientBoostingClassifier
+    """Gradient boosting of the cross-entropy. One tree a round serves all classes, with a Newton step in each leaf."""
+    from scipy.special import softmax
+    from sklearn.tree import DecisionTreeRegressor
 
-    classes = len(np.unique(y))
-    rounds = max(_BOOSTED_TREES // (1 if classes == 2 else classes), _LEAST_ROUNDS)
-    model = GradientBoostingClassifier(
-        n_estimators=rounds,
-        learning_rate=min(_TOTAL_RATE / rounds, _MOST_RATE),
-        max_depth=4,
-        min_samples_leaf=5,
-        max_features="sqrt",
-        random_state=seed,
-    )
-    stages = list(model.fit(known, y, weights).staged_decision_function(new))
-    for scores in (stages[-1], stages[rounds // 3]):
-        yield scores[:, 0] if classes == 2 else scores
+    known, new, rng = known.astype(np.float32), new.astype(np.float32), np.random.RandomState(seed)
+    targets = (y[:, None] == np.unique(y)).astype(float)
+    scores, new_scores = (np.tile(np.log(weights @ targets), (len(rows), 1)) for rows in (known, new))
+    # Moving every class's score by its own step would overshoot (Friedman, 2001, section 4.6).
+    rate = _RATE * (1 - 1 / targets.shape[1])
+    for done in range(1, _ROUNDS + 1):
+        chances = softmax(scores, axis=1)
+        tree = DecisionTreeRegressor(
+            max_leaf_nodes=_LEAVES, min_samples_leaf=5, max_features="sqrt", random_state=rng
+        )
+        leaf = tree.fit(known, targets - chances, weights, check_input=False).apply(known, check_input=False)
+        slope, curvature = (
+            np.column_stack([np.bincount(leaf, weights * column, tree.tree_.node_count) for column in each.T])
+            for each in (targets - chances, chances * (1 - chances))
+        )
+        steps = rate * slope / (curvature + _LEAF_PENALTY)
+        scores, new_scores = scores + steps[leaf], new_scores + steps[tree.apply(new, check_input=False)]
+        if done in (_ROUNDS // 3, _ROUNDS):
+            yield new_scores
 
 
 _MODELS = {
