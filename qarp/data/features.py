@@ -163,6 +163,8 @@ class _Scaled:
             return
         encoded, indicator = unscaled.encoder.cross_fitted(values, y), unscaled.encoder.indicator
         if scaling == "quantile":
+            # Only each column's mean and spread are needed of these, and sorted values interpolate faster.
+            encoded.sort(axis=0)
             knots, scores = _normal_scores(encoded)
             self.features = replace(unscaled, knots=knots, scores=scores)
             encoded = self.features.finish(encoded)
@@ -205,14 +207,13 @@ def _training_range(encoder: Encoder, values: np.ndarray) -> np.ndarray:
     return bounds
 
 
-def _normal_scores(encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Knots at each column's quantiles, and their normal scores. Tied knots share their mean score."""
-    ordered = np.sort(encoded, axis=0)
+def _normal_scores(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Knots at each sorted column's quantiles, and their normal scores. Tied knots share their mean score."""
     knots = ordered[(_QUANTILES * len(ordered)).astype(int)].T.copy()
     knots[:, 0], knots[:, -1] = ordered[0], ordered[-1]
     tied = knots[:, :, None] == knots[:, None, :]
     scores = (tied @ _NORMAL_SCORES) / tied.sum(axis=2)
     # Columns of 0 and 1 have no shape to mend.
-    binary = ((encoded == 0) | (encoded == 1)).all(axis=0)
+    binary = ((ordered == 0) | (ordered == 1)).all(axis=0)
     scores[binary] = knots[binary]
     return knots, scores

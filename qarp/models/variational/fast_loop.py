@@ -10,7 +10,7 @@ from qarp.engine.kernels import Plan, Scratch
 from qarp.engine.lanes import LANES, aligned, blocks_for
 from qarp.engine.simulate import in_blocks
 from qarp.models.variational.objective import SCALE, Block, Descent, Loss
-from qarp.models.variational.steps import COUNTERS, DONE, LOSS, Own, Shared, Watched, take_steps
+from qarp.models.variational.steps import COUNTERS, LOSS, Own, Shared, Watched, take_steps
 from qarp.support.progress import track
 from qarp.support.threads import checkpoint, idle_cores, interruptibly, thread_map
 
@@ -24,7 +24,7 @@ _LARGEST_SINGLE_INPUT = 1000.0
 _DRAWS = 4099
 
 # Efforts are in about nanoseconds. Control returns to Python after each stretch, for Ctrl-C and for progress.
-_STRETCH_EFFORT = 200_000_000
+_STRETCH_EFFORT = 100_000_000
 _EFFORT_TO_SHOW = 2_000_000_000
 # With less than this in a task or in a run, threads would spend their time on meeting.
 _LEAST_SHARED_TASK, _LEAST_SHARED_RUN = 5_000, 10_000_000
@@ -61,7 +61,6 @@ class FastLoop:
         shared = Shared(
             table, draws, Bound.blank(plan.angles, absent, precision), sums, aligned(np.int64, COUNTERS)
         )
-        shared.counters[DONE] = -1
         watched = self._watched(run, watch) if len(watch) else None
 
         task = plan.effort * circuits
@@ -74,7 +73,17 @@ class FastLoop:
             for start in range(0, steps, stretch):
                 until = min(start + stretch, steps)
                 calls = [
-                    partial(take_steps, plan, run, shared, own, watched, until, task + _PATIENCE)
+                    partial(
+                        take_steps,
+                        plan,
+                        run,
+                        shared,
+                        own,
+                        watched,
+                        until,
+                        task + _PATIENCE,
+                        own is memories[0],
+                    )
                     for own in memories
                 ]
                 if threads == 1 and effort > _STRETCH_EFFORT:
@@ -83,7 +92,7 @@ class FastLoop:
                 else:
                     thread_map(lambda call: call(), calls)
                 advance(until - start)
-        return watched.right / len(watch) if watched else np.zeros(steps)
+        return watched.right[1:] / len(watch) if watched else np.zeros(steps)
 
     def _own(self, circuits: int, precision: type) -> Own:
         kept_bytes = circuits * self._plan.gates.kept_size * LANES * np.dtype(precision).itemsize
@@ -104,7 +113,9 @@ class FastLoop:
             np.full(len(inputs) * LANES, -1.0),
         )
         labels[: len(watch)] = run.targets[watch]
-        return Watched(inputs, values, labels, np.zeros(len(run.rates)), Form.blank(self._plan, len(inputs)))
+        return Watched(
+            inputs, values, labels, np.zeros(len(run.rates) + 1), Form.blank(self._plan, len(inputs))
+        )
 
 
 @cache

@@ -1,8 +1,8 @@
 """Training steps on the native engine, compiled whole so that Python is left out of every one.
 
-A task is one block of a step's batch. Any number of threads can run `take_steps` at once: each claims tasks as
-they open, and whichever ends a step's last task updates the parameters. Every task has its own place for its
-results, so the outcome doesn't depend on who did what.
+Each step is a row of tasks: one that brings the parameters up to date, and then one for each block of its batch.
+Any number of threads can run `take_steps` at once, and each claims tasks as they become ready. Every task has its
+own place for its results, so the outcome doesn't depend on who did what.
 """
 
 from typing import NamedTuple
@@ -17,8 +17,8 @@ from qarp.engine.lanes import LANES, load, root, store, total
 from qarp.models.variational.objective import BIAS, SCALE, Block, Descent, adam_step, block_loss
 from qarp.support.jit import inner_kernel, kernel
 
-# The counters, a cache line apart: of the steps that may be worked on, and of the tasks claimed and done.
-OPEN, CLAIMED, DONE, COUNTERS = range(0, 32, 8)
+# The counts of tasks that have been claimed and done, a cache line apart.
+CLAIMED, DONE, COUNTERS = range(0, 24, 8)
 # Before the slopes of its scale and bias, the first circuit's sums hold the task's part of the loss.
 LOSS = -3
 # Keeps the slope of the shots' spread finite where a readout is certain.
@@ -51,7 +51,7 @@ class Own(NamedTuple):
 
 
 class Watched(NamedTuple):
-    """Rows that are scored after every step. `right` counts the hits, and padding has the label -1."""
+    """Rows that are scored at the start and after every step. `right` counts the hits, and padding has the label -1."""
 
     inputs: np.ndarray
     values: np.ndarray
@@ -62,31 +62,45 @@ class Watched(NamedTuple):
 
 @kernel(_nrt=False)
 def take_steps(
-    plan: Plan, run: Descent, shared: Shared, own: Own, watched: Watched | None, until: int, patience: int
+    plan: Plan,
+    run: Descent,
+    shared: Shared,
+    own: Own,
+    watched: Watched | None,
+    until: int,
+    patience: int,
+    leads: bool,
 ) -> None:
-    """Go on until step `until`. A thread that has looked `patience` times for a task leaves the rest to others."""
-    counters, blocks, looks = shared.counters, len(shared.sums), 0
-    if advance(counters, DONE, -1):
-        bind(plan.angles, run.parameters, shared.bound)
-        count(counters, OPEN)
-    while looks < patience:
+    """Go on until step `until`. A thread that has looked `patience` times for a task leaves the rest to others.
+
+    Updates are left to the thread that `leads`, while it is there, so that the parameters stay in its cache.
+    """
+    counters, tasks, looks = shared.counters, len(shared.sums) + 1, 0
+    while looks <= patience:
         task, looks = read(counters, CLAIMED), looks + 1
-        if task >= until * blocks:
+        if task > until * tasks:
             return
-        if task >= read(counters, OPEN) * blocks or not advance(counters, CLAIMED, task):
-            continue
-        step, block, looks = task // blocks, task % blocks, 0
-        _gather(run, step, block * LANES, shared.table, own)
-        _slopes_of_block(plan, run, shared, own, task, shared.sums[block])
-        if count(counters, DONE) % blocks:
-            continue
-        _add_blocks(plan, run, step, shared.sums)
-        adam_step(run, step)
-        if watched is None:
-            bind(plan.angles, run.parameters, shared.bound)
+        step, position = task // tasks, task % tasks
+        if position:
+            ready = read(counters, DONE) > task - position
         else:
-            watched.right[step] = _rows_right(plan, run.parameters, shared.bound, own.scratch, watched)
-        count(counters, OPEN)
+            ready = read(counters, DONE) == task and (leads or looks > patience)
+        if not (ready and advance(counters, CLAIMED, task)):
+            continue
+        if position:
+            _gather(run, step, (position - 1) * LANES, shared.table, own)
+            _slopes_of_block(plan, run, shared, own, task, shared.sums[position - 1])
+        else:
+            leads = True
+            if step:
+                _add_blocks(plan, run, step - 1, shared.sums)
+                adam_step(run, step - 1)
+            if watched is None:
+                bind(plan.angles, run.parameters, shared.bound)
+            else:
+                watched.right[step] = _rows_right(plan, run.parameters, shared.bound, own.scratch, watched)
+        count(counters, DONE)
+        looks = 0
 
 
 @inner_kernel(forceinline=True)
