@@ -1,5 +1,6 @@
 """The `qarp` command."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -9,6 +10,9 @@ import click
 from qarp import __version__
 from qarp.cli import commands, streams, terminal, watch
 from qarp.support.errors import QarpError
+
+# Importing the libraries makes a million objects that stay. Looking for garbage among them takes a tenth of a run.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -57,6 +61,7 @@ def _report(error: BaseException) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     stdout, stderr = streams.install_outlets()
     try:
         watch.start(stderr)
@@ -70,4 +75,5 @@ def main() -> None:
         status = 1
         if not isinstance(stdout.failure, BrokenPipeError):  # a reader such as `head` has had enough
             terminal.error(f"can't write to standard output: {stdout.failure.strerror}")
+    gc.freeze()  # or Python would go through every object once more on its way out
     sys.exit(status)

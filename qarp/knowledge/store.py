@@ -100,8 +100,11 @@ class KnowledgeBase:
 
     def table(self, candidates: list[Listing]) -> Score:
         """Each field of the scores as a (datasets, candidates) array, with NaN where there is none."""
-        # Merging dicts reuses their keys' hashes, where a look-up would hash each candidate again.
-        blank = dict.fromkeys(candidates, Score._make([np.nan] * len(Score._fields)))
+        # Merging dicts of the very same keys neither hashes nor compares them, as look-ups would for each dataset.
+        own = {listing: listing for listing in self.candidates}
+        blank = dict.fromkeys(
+            (own.get(each, each) for each in candidates), Score._make([np.nan] * len(Score._fields))
+        )
         scores = (islice((blank | record.scores).values(), len(blank)) for record in self.records)
         numbers = np.fromiter(chain.from_iterable(chain.from_iterable(scores)), float)
         return Score(*numbers.reshape(len(self.records), len(blank), len(Score._fields)).transpose(2, 0, 1))

@@ -136,8 +136,7 @@ class VariationalCandidate(Candidate):
             raise InputError(f"{whole.design.label} can't be shrunk, since the fast engine can't run it")
         model = whole.fit(data, natively)
         assert isinstance(model, VariationalModel)
-        for _, model in self._path(model, data, natively, least=size):  # noqa: B007, B020
-            pass
+        model = [model, *(smaller for _, smaller in self._path(model, data, natively, least=size))][-1]
         if gates_at_most(model) > size:
             raise InputError(f"{whole.design.label} can't be shrunk below {gates_at_most(model)} gates a row")
         return model if is_native(training.backend) else whole.refit(model, data, training)

@@ -20,7 +20,7 @@ from qarp.models.variational.trainer import Trainer, after
 # Each retraining takes this share of the first training's steps. More overfits, and less leaves the cut unmended.
 _RETRAINING_SHARE = 0.3
 # Rows on which the harm of each cut is judged.
-_PROBED_ROWS = 96
+_PROBED_ROWS = 64
 # Added to each row's sensitivity, since a cut can flip a row that the model is sure of.
 _LEAST_SENSITIVITY = 0.1
 # Other gates can mostly make up for a lost offset, so it counts for this much beside a lost gain.
