@@ -22,6 +22,7 @@ _HOMES = {
     "MetaLearner": "qarp.hookspecs",
     "QarpError": "qarp.support.errors",
     "QuantumKernel": "qarp.estimators.kernel",
+    "compare": "qarp.api.compare",
     "fit": "qarp.api.fit",
     "hookimpl": "qarp.hookspecs",
     "load": "qarp.estimators.loading",

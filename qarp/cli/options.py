@@ -15,6 +15,15 @@ def comma_separated(context: click.Context, option: click.Parameter, values: tup
     return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
+def many(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[[Any], Any]:
+    """An option with any number of values of one `kind`, or None."""
+
+    def convert(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
+        return [kind(part, option, context) for part in comma_separated(context, option, values)] or None
+
+    return click.option(flag, name, metavar="A,B", multiple=True, callback=convert, help=text)
+
+
 class OutputPath(click.Path):
     """A file to write, checked before the work starts so that none is lost."""
 
@@ -41,6 +50,9 @@ config = click.option(
 )
 dry_run = click.option("--dry-run", is_flag=True, help="Show what would go to a remote device, and stop.")
 report = click.option("--report", type=OutputPath(), metavar="F.html", help="Write a self-contained report.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores."
+)
 target = click.option("--target", metavar="COLUMN", help="The label column: a name, or a position from 0.")
 drop = click.option(
     "--drop", metavar="COLUMNS", multiple=True, help="Columns to leave out; repeat or use commas."
@@ -62,16 +74,18 @@ def _use_old_results(context: click.Context, option: click.Parameter, choice: st
         context.with_resource(old_results(choice))
 
 
+shots = click.option(
+    "--shots",
+    metavar="N|auto",
+    callback=_use_shots,
+    expose_value=False,
+    help="Overrule the profile's shots.",
+)
+
+
 def backend(command: Command) -> Command:
     """--backend, and two options that hold for whichever backend the command uses."""
     name = click.option("--backend", metavar="NAME", help="A profile from backends.yaml.")
-    shots = click.option(
-        "--shots",
-        metavar="N|auto",
-        callback=_use_shots,
-        expose_value=False,
-        help="Overrule the profile's shots.",
-    )
     old_results = click.option(
         "--old-results",
         type=click.Choice(["reuse", "buy"]),

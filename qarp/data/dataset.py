@@ -1,6 +1,6 @@
 """Validated rows with their targets, as the layers above take them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,10 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the caches, which hold a lock."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def strata(self) -> np.ndarray:

@@ -1,24 +1,22 @@
 """Builds or extends a knowledge base. The file is rewritten after each dataset, so a run can always resume."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from qarp import registry
 from qarp.circuits.design import Design
 from qarp.data.labels import TASKS
 from qarp.data.terms import Terms
 from qarp.knowledge import space
-from qarp.knowledge.corpus import Entry, list_tables
+from qarp.knowledge.corpus import Entry, list_tables, usable
 from qarp.knowledge.generated import generated_entries
 from qarp.knowledge.store import KnowledgeBase, Listing, Record
 from qarp.knowledge.study import Holdout, Study, classes_in, digest_of
 from qarp.measures.sets import standard_set
+from qarp.support.batches import as_finished, sole_writer
 from qarp.support.documents import PathLike
-from qarp.support.errors import BackendError, InputError, require
+from qarp.support.errors import InputError
 from qarp.support.progress import Advance, note, track
 
 
@@ -51,18 +49,13 @@ def build_knowledge(
     entries = list_tables(folder, target, tuple(drop), terms) + (generated_entries() if generated else [])
     candidates = {task: [Listing.of(design) for design in designs or space.designs(task)] for task in TASKS}
     wanted = {task: _measure_sets(task, measures) for task in TASKS}
-    lock = FileLock(f"{output}.lock", timeout=0)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"another build is writing {output}") from error
-    try:
+    with sole_writer(output):
         sources = [path for path in (base, Path(output) if Path(output).exists() else None) if path]
         records = {record.name: record for path in sources for record in KnowledgeBase.load(path).records}
         build = Build(KnowledgeBase(list(records.values())))
         with track("Building the knowledge base", len(entries)) as advance:
             studies = _studies(entries, records, candidates, wanted, seed, build, advance)
-            for record in _on_dask(studies, scheduler) if scheduler else (study() for study in studies):
+            for record in as_finished(studies, scheduler):
                 records[record.name] = record
                 build.knowledge.records = sorted(records.values(), key=lambda record: record.name)
                 build.knowledge.save(output)
@@ -73,9 +66,6 @@ def build_knowledge(
         if not build.computed:
             build.knowledge.save(output)
         return build
-    finally:
-        Path(lock.lock_file).unlink(missing_ok=True)
-        lock.release()
 
 
 def _measure_sets(task: str, asked: Sequence[str]) -> list[str]:
@@ -94,14 +84,7 @@ def _studies(
     build: Build,
     advance: Advance,
 ) -> Iterator[Study]:
-    for entry in entries:
-        try:
-            whole = entry.load()
-        except InputError as error:
-            build.skipped[entry.name] = str(error)
-            note(f"Skipped {entry.name}: {error}")
-            advance(1)
-            continue
+    for entry, whole in usable(entries, lambda entry: (entry, entry.load()), build.skipped, advance):
         digest, record, scheme = digest_of(whole.data), records.get(entry.name), whole.splitter.scheme
         task = whole.task.name
         if record is None or (record.digest, record.tested_on) != (digest, scheme):
@@ -138,30 +121,3 @@ def _studies(
         else:
             build.reused.append(entry.name)
             advance(1)
-
-
-def _on_dask(studies: Iterable[Study], address: str) -> Iterator[Record]:
-    """The tables travel with their tasks, so workers need qarp and its plugins but no shared disk."""
-    distributed = require("distributed", "dask")
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"can't reach the Dask scheduler at {address}: {error}") from error
-    with client:
-        studies, running = iter(studies), distributed.as_completed(loop=client.loop)
-
-        def submit(count: int) -> None:
-            running.update(
-                [client.submit(Study.__call__, study, pure=False) for study in islice(studies, count)]
-            )
-
-        # Only a few tables are in memory at a time.
-        submit(2 * sum(client.nthreads().values()) + 2)
-        for finished in running:
-            try:
-                yield finished.result()
-            except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
-                raise BackendError(
-                    f"the Dask cluster failed: {error}; run the same command to resume"
-                ) from error
-            submit(1)

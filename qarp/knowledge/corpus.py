@@ -1,10 +1,11 @@
 """A folder of tables, with an optional index.csv that gives each one's family and how it is read."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from qarp.data.columns import Text
 from qarp.data.readers import open_sheet
@@ -12,7 +13,10 @@ from qarp.data.readers.header import Known
 from qarp.data.terms import FILE_ORDER, Terms
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
+from qarp.support.progress import Advance, note
 from qarp.validation.problem import Problem
+
+Prepared = TypeVar("Prepared")
 
 _INDEX = "index.csv"
 _INDEX_COLUMNS = (
@@ -36,6 +40,21 @@ class Entry:
     name: str
     family: str
     load: Callable[[], Problem]
+
+
+def usable(
+    entries: Iterable[Entry], prepare: Callable[[Entry], Prepared], skipped: dict[str, str], advance: Advance
+) -> Iterator[Prepared]:
+    """One table at a time. One that can't be prepared is named, counted as done, and put in `skipped`."""
+    for entry in entries:
+        try:
+            prepared = prepare(entry)
+        except InputError as error:
+            skipped[entry.name] = str(error)
+            note(f"Skipped {entry.name}: {error}")
+            advance(1)
+        else:
+            yield prepared
 
 
 def _load(
@@ -63,9 +82,9 @@ def list_tables(
     indexes = {path.parent: _read_index(path) for path in root.rglob(_INDEX)}
     entries = []
     for path in sorted(root.rglob("*")):
-        plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+        plain = uncompressed(path)
         hidden = any(part.startswith((".", "~$")) for part in path.relative_to(root).parts)
-        if path.is_file() and path.name != _INDEX and plain.suffix.lower() in _TABLES and not hidden:
+        if path.is_file() and path.name != _INDEX and is_table(path) and not hidden:
             index = indexes.get(path.parent, {})
             facts = index.get(plain.stem) or index.get(path.name, {})
             name = plain.relative_to(root).with_suffix("").as_posix()
@@ -77,6 +96,14 @@ def list_tables(
     if count > 1:
         raise InputError(f"{count} tables in {folder} are both called {name!r}; rename one")
     return entries
+
+
+def uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+
+
+def is_table(path: Path) -> bool:
+    return uncompressed(path).suffix.lower() in _TABLES
 
 
 def _read_index(path: Path) -> dict[str, dict[str, str]]:

@@ -15,7 +15,7 @@ from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
 from qarp.support.files import write_atomically
 from qarp.support.text import shortened, visible
-from qarp.support.words import counted, in_words, with_error
+from qarp.support.words import counted, in_words, p_value, with_error
 
 if TYPE_CHECKING:
     from qarp.data.table import Table
@@ -70,6 +70,7 @@ def _templates() -> jinja2.Environment:
         "percent": lambda share: "-" if share is None else f"{share:.0%}",
         "with_error": with_error,
         "in_words": in_words,
+        "p_value": p_value,
         "sentence": lambda text: text[:1].upper() + text[1:],
         "counted": counted,
     }

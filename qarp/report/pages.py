@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from qarp.measures.profile import Profile
-from qarp.report import noise, profile, recommendation
+from qarp.report import comparison, noise, profile, recommendation
 from qarp.report.page import Page
 from qarp.search.result import Recommendation
+from qarp.studies.compare.result import Comparison
 from qarp.studies.noise.study import NoiseStudy
 
 _PAGES: dict[type, Callable[[Any], Page]] = {
     Profile: profile.page,
     Recommendation: recommendation.page,
     NoiseStudy: noise.page,
+    Comparison: comparison.page,
 }
 
 

@@ -36,7 +36,7 @@ def command_words(context: click.Context) -> list[str]:
             if isinstance(parameter, click.Option):
                 options += _option_words(parameter, value)
             else:
-                arguments.append(str(value))
+                arguments += map(str, [value] if parameter.nargs == 1 else value)
     like_an_option = any(argument.startswith("-") and argument != "-" for argument in arguments)
     words = [*options, "--", *arguments] if like_an_option else [*arguments, *options]
     settings = [f"{name}={_quoted(os.environ[name])}" for name in _SETTINGS if os.environ.get(name)]

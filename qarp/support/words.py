@@ -26,6 +26,10 @@ def with_error(value: float | None, error: float | None = None, digits: int = 3)
     return f"{value:{style}}" + ("" if error is None else f" ± {error:{style}}")
 
 
+def p_value(value: float) -> str:
+    return "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+
 def in_words(name: str) -> str:
     """A baseline's or a metric's identifier."""
     return _MODELS.get(name, name.replace("_", " "))

@@ -25,7 +25,7 @@ def command() -> None:
     "--measures", multiple=True, callback=options.comma_separated, metavar="SET", help="More measure sets."
 )
 @click.option("--generated", is_flag=True, help="Add qarp's generated datasets.")
-@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, in place of this machine's cores.")
+@options.scheduler
 @options.seed
 @options.as_json
 def build(

@@ -1,6 +1,5 @@
 """`qarp noise`."""
 
-from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,30 +21,21 @@ _TITLES = {
 _SETTING = ("backend", "strength", "shots", "layers", "routed_two_qubit_gates")
 
 
-def _many(flag: str, name: str, kind: click.ParamType, text: str) -> Callable[[Any], Any]:
-    def convert(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[Any] | None:
-        return [
-            kind(part, option, context) for part in options.comma_separated(context, option, values)
-        ] or None
-
-    return click.option(flag, name, metavar="A,B", multiple=True, callback=convert, help=text)
-
-
 @click.command("noise")
 @click.argument("files", nargs=-1, required=True, metavar="[MODEL] DATA")
 @options.target
 @options.drop
 @table_options.terms
-@_many("--backend", "backend", click.STRING, "Profiles to study; by default aer-manila.")
+@options.many("--backend", "backend", click.STRING, "Profiles to study; by default aer-manila.")
 @click.option("--embedding", metavar="NAME", help="The circuit's embedding.")
 @click.option("--ansatz", metavar="NAME", help="The circuit's ansatz.")
 @click.option("--layers", type=int, help="The circuit's depth, outside the depth study.")
 @click.option("--qubits", type=int, help="The circuit's width.")
-@_many("--studies", "studies", click.STRING, "Any of device, strength, shots, depth and source.")
-@_many("--strengths", "strengths", click.FLOAT, "Multiples of each profile's noise.")
-@_many("--shots", "shots", click.INT, "Shots for each circuit.")
-@_many("--depths", "depths", click.INT, "Numbers of layers.")
-@_many(
+@options.many("--studies", "studies", click.STRING, "Any of device, strength, shots, depth and source.")
+@options.many("--strengths", "strengths", click.FLOAT, "Multiples of each profile's noise.")
+@options.many("--shots", "shots", click.INT, "Shots for each circuit.")
+@options.many("--depths", "depths", click.INT, "Numbers of layers.")
+@options.many(
     "--mitigations",
     "mitigations",
     click.STRING,

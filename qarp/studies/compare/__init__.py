@@ -1,0 +1,1 @@
+"""Circuits against each other, and against classical models, across tables."""
