@@ -99,7 +99,8 @@ def _tests(comparison: Comparison) -> Iterator[str]:
         for test in comparison.tests
     ]
     caption = (
-        "Wilcoxon signed-rank tests across tables. Wins and losses are single tables on which the corrected "
+        f"{'Wilcoxon signed-rank tests across tables' if len(comparison.scores) > 1 else 'Paired tests'}. "
+        "Wins and losses are single tables on which the corrected "
         "repeated-fold $t$-test finds a difference. Both have Holm's correction, at the 5\\% level."
     )
     return _tables("lrrrr", ("Pair", "Mean lead", "$p$", "Wins", "Losses"), rows, caption)

@@ -109,6 +109,12 @@ def test_the_tables_needed_are_just_enough(circuits):
     assert f"at least {needed}" in fewer.verdicts[1]
 
 
+def test_a_lone_table_decides_by_its_own_test():
+    result = comparison(np.random.default_rng(0).normal(0, 0.01, (1, 2, 10)) + np.array([0.7, 0.8])[:, None])
+    [test] = result.tests
+    assert test["p_value"] == test["tables"][0]["p_value"] and "clearly ahead of a" in result.verdicts[0]
+
+
 def test_a_family_of_tables_counts_once():
     scores = np.random.default_rng(0).normal(0, 0.01, (12, 2, 4)) + np.array([0.8, 0.7])[:, None]
     scores[-1] = scores[-1, ::-1]

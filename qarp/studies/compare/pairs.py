@@ -24,7 +24,7 @@ def tested(
     pairs: Iterable[tuple[str, str]],
     scores_of_rival: Callable[[TableScores, str], np.ndarray | None],
 ) -> Rows:
-    """For each circuit and rival, on the tables that the rival has scores for.
+    """For each circuit and rival, on the tables that the rival has scores for. A lone table's test stands for all.
 
     Holm's correction covers all the tests across tables, and apart from those all the tests on single tables.
     """
@@ -34,14 +34,15 @@ def tested(
         shared = [(table, own, other) for table, own, other in paired if other is not None]
         leads = [table.merit(own) - table.merit(other) for table, own, other in shared]
         evidence = by_family([table for table, _, _ in shared], leads)
+        singly = [_on_table(table, table.sign * (own - other)) for table, own, other in shared]
         rows.append(
             {
                 "circuit": circuit,
                 "rival": rival,
                 "lead": float(evidence.mean()),
-                "p_value": statistics.signed_rank_test(evidence),
+                "p_value": statistics.signed_rank_test(evidence) if len(tables) > 1 else singly[0]["p_value"],
                 "direction": _direction(evidence),
-                "tables": [_on_table(table, table.sign * (own - other)) for table, own, other in shared],
+                "tables": singly,
             }
         )
     _judge(rows)

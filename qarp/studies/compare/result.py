@@ -87,13 +87,13 @@ class Comparison(Showable):
         ):
             ran = [each for each in self.results if each["circuit"] == name and not each["problem"]]
             means = {key: float(np.mean([each[key] for each in ran])) for key in ("accuracy", *_SIZES)}
-            if len(self.metrics) > 1:
-                means["accuracy"] = None  # type: ignore[assignment]
+            unlike = {"accuracy": None} if len(self.metrics) > 1 else {}
             rows.append(
                 {"circuit": name, **self.circuits[name], "mean_rank": float(mean_rank), "tables": len(ran)}
                 | means
+                | unlike
             )
-        return sorted(rows, key=lambda row: (round(row["mean_rank"], 9), row["gates_per_row"]))
+        return sorted(rows, key=lambda row: (row["mean_rank"], row["gates_per_row"]))
 
     @property
     def metrics(self) -> list[str]:

@@ -1,64 +1,72 @@
 """A comparison's findings in sentences."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from qarp.models.kernel.design import KernelDesign
+from qarp.studies.compare.pairs import Rows
 from qarp.studies.compare.statistics import tables_needed
 from qarp.support.words import counted, in_words
 
 if TYPE_CHECKING:
     from qarp.studies.compare.result import Comparison
 
-_SIDES = {"ahead": "ahead of", "behind": "behind", "undecided": "not clearly different from"}
+_SIDES = {"ahead": "clearly ahead of", "behind": "clearly behind", "undecided": "not clearly different from"}
 _MOST_NAMED = 3
 
 
 def verdicts(comparison: "Comparison") -> list[str]:
-    """On the best circuit and on each plugin's, then on what weakens those findings."""
-    sentences = []
-    for place, row in enumerate(comparison.ranking):
-        if place == 0 or row["plugin"]:
-            sentences.append(
-                " ".join([*_among_circuits(comparison, row), _against_baselines(comparison, row)])
-            )
-    if comparison.tests and comparison.families < (needed := tables_needed(len(comparison.tests))):
-        sentences.append(
-            f"A test across tables needs at least {needed} unrelated ones for {len(comparison.circuits)} circuits, "
-            f"and there {'is' if comparison.families == 1 else 'are'} {comparison.families}; "
-            "only the tests on single tables can find a difference."
+    """On the best circuit and on each plugin's, then on what limits those findings."""
+    findings = [
+        " ".join([*_among_circuits(comparison, row), _against_baselines(comparison, row["circuit"])])
+        for place, row in enumerate(comparison.ranking)
+        if place == 0 or row["plugin"]
+    ]
+    return [*findings, *_caveats(comparison)]
+
+
+def _caveats(comparison: "Comparison") -> Iterator[str]:
+    if _too_few_tables(comparison, comparison.tests):
+        yield (
+            f"A test across tables needs at least {tables_needed(len(comparison.tests))} unrelated ones for "
+            f"{len(comparison.circuits)} circuits, and has {comparison.families}."
         )
-    for row in comparison.ranking:
-        if failed := [
-            each for each in comparison.results if each["circuit"] == row["circuit"] and each["problem"]
-        ]:
-            sentences.append(
-                f"{row['circuit']} can't run on {counted(len(failed), 'table')}, and counts there as a constant "
-                f"guess. On {failed[0]['dataset']}: {failed[0]['problem']}."
+    for name in comparison.order:
+        if failed := [each for each in comparison.results if each["circuit"] == name and each["problem"]]:
+            yield (
+                f"{name} can't run on {counted(len(failed), 'table')}, and counts there as a constant guess. "
+                f"On {failed[0]['dataset']}: {failed[0]['problem']}."
             )
     if any(row["family"] == "kernel" for row in comparison.ranking):
-        sentences.append(KernelDesign.machinery)
-    return sentences
+        yield KernelDesign.machinery
 
 
-def _among_circuits(comparison: "Comparison", row: dict[str, Any]) -> list[str]:
-    name, ranking = row["circuit"], comparison.ranking
-    if len(ranking) == 1:
-        return [f"{name} is the only circuit that can run."]
-    place = 1 + sum(other["mean_rank"] < row["mean_rank"] - 1e-9 for other in ranking)
-    shared = sum(abs(other["mean_rank"] - row["mean_rank"]) <= 1e-9 for other in ranking) > 1
-    verb = "shares" if shared else "takes"
-    rank = f"{name} {verb} place {place} of {len(ranking)}, with a mean rank of {row['mean_rank']:.2f}."
-    own = [
-        test if test["circuit"] == name else _reversed(test)
-        for test in comparison.tests
-        if name in (test["circuit"], test["rival"])
-    ]
-    sides = [
-        f"{words} {_listed(rivals, len(own))}"
-        for side, words in _SIDES.items()
-        if (rivals := [test["rival"] for test in own if test["verdict"] == side])
-    ]
-    return [rank, f"Across tables it is {', and '.join(sides)}{_on_single_tables(own)}."]
+def _too_few_tables(comparison: "Comparison", tests: Rows) -> bool:
+    """Whether these tests could find no difference, however large. A lone table has its own test."""
+    return bool(tests) and len(comparison.scores) > 1 and comparison.families < tables_needed(len(tests))
+
+
+def _among_circuits(comparison: "Comparison", row: dict[str, Any]) -> Iterator[str]:
+    name, ranks = row["circuit"], [each["mean_rank"] for each in comparison.ranking]
+    if len(ranks) == 1:
+        yield f"{name} is the only circuit that can run."
+        return
+    verb = "shares" if ranks.count(row["mean_rank"]) > 1 else "takes"
+    place = ranks.index(row["mean_rank"]) + 1
+    yield f"{name} {verb} place {place} of {len(ranks)}, with a mean rank of {row['mean_rank']:.2f}."
+    own = [test for test in comparison.tests if test["circuit"] == name]
+    own += [_reversed(test) for test in comparison.tests if test["rival"] == name]
+    if not _too_few_tables(comparison, comparison.tests):
+        sides = (
+            f"{words} {_listed(rivals, len(own))}"
+            for side, words in _SIDES.items()
+            if (rivals := [test["rival"] for test in own if test["verdict"] == side])
+        )
+        yield f"It is {', and '.join(sides)}."
+    if len(comparison.scores) > 1:
+        wins, losses = (sum(test[key] for test in own) for key in ("clear_wins", "clear_losses"))
+        made = len(own) * len(comparison.scores)
+        yield f"Of {made} tests on single tables, it clearly wins {wins} and loses {losses}."
 
 
 def _reversed(test: dict[str, Any]) -> dict[str, Any]:
@@ -67,25 +75,20 @@ def _reversed(test: dict[str, Any]) -> dict[str, Any]:
         "verdict": {"ahead": "behind", "behind": "ahead"}.get(test["verdict"], test["verdict"]),
         "clear_wins": test["clear_losses"],
         "clear_losses": test["clear_wins"],
-        "tables": test["tables"],
     }
 
 
-def _against_baselines(comparison: "Comparison", row: dict[str, Any]) -> str:
-    own = (test for test in comparison.baseline_tests if test["circuit"] == row["circuit"])
-    hardest = min(own, key=lambda test: (-len(test["tables"]), test["lead"]))
-    return (
-        f"It is {_SIDES[hardest['verdict']]} the best baseline, {in_words(hardest['rival'])}, "
-        f"with a mean lead of {hardest['lead']:+.3f}{_on_single_tables([hardest])}."
-    )
-
-
-def _on_single_tables(tests: list[dict[str, Any]]) -> str:
-    wins, losses = (sum(test[key] for test in tests) for key in ("clear_wins", "clear_losses"))
-    if not wins and not losses:
-        return ""
-    made = counted(sum(len(test["tables"]) for test in tests), "test")
-    return f"; on single tables it clearly wins {wins} and loses {losses} of {made}"
+def _against_baselines(comparison: "Comparison", name: str) -> str:
+    """The hardest of the baselines that have scores on the most tables."""
+    own = (test for test in comparison.baseline_tests if test["circuit"] == name)
+    test = min(own, key=lambda each: (-len(each["tables"]), each["lead"]))
+    side = "trails" if test["lead"] < 0 else "leads"
+    gap = f"It {side} the best baseline, {in_words(test['rival'])}, by {abs(test['lead']):.3f} on average"
+    if test["verdict"] != "undecided":
+        return f"{gap}, and is {_SIDES[test['verdict']]} it."
+    if _too_few_tables(comparison, comparison.baseline_tests) or test["clear_wins"] or test["clear_losses"]:
+        return f"{gap}, and clearly wins on {counted(test['clear_wins'], 'table')} and loses on {test['clear_losses']}."
+    return f"{gap}, which may be chance."
 
 
 def _listed(names: list[str], others: int) -> str:
