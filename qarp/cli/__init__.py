@@ -18,7 +18,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="qarp")
 def qarp() -> None:
-    """Find, train and run the smallest quantum circuit that classifies your table well."""
+    """Find, train and run the smallest quantum circuit that learns your table well."""
 
 
 def _owning_stdout(command: click.Command) -> click.Command:

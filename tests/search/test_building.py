@@ -115,7 +115,7 @@ def test_a_file_of_format_version_1_opens_whole(tmp_path):
     knowledge = KnowledgeBase.load(stored)
     knowledge.save(tmp_path / "again.json")
     assert KnowledgeBase.load(tmp_path / "again.json").records == knowledge.records
-    assert [len(record.scores) for record in knowledge.records] == [len(DESIGNS)] * len(knowledge.records)
+    assert [len(record.scores) for record in knowledge.records] == [2] * len(knowledge.records)
     first = knowledge.records[0]
     assert (first.name, first.family, len(first.measures["default"])) == ("set0", "kind0", 22)
     assert first.scores[Listing.of(DESIGNS[0])] == Score(0.7143, 0.1523, 0.7778, 0, 5)

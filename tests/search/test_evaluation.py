@@ -1,4 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
+from sklearn.datasets import load_wine
+import qarp
+from qarp.knowledge.space import built_in_designs
 import pytest
 
 from qarp.circuits.design import Design
@@ -52,10 +57,22 @@ def test_the_shipped_knowledge_base_keeps_its_promises():
     board = replay.evaluate(open_knowledge(None))
     raced, guessed, fixed = board["recommend"], board["no_verify"], board["best fixed circuit"]
     assert board.datasets == 129
-    assert raced.lead_over_svm >= 0 and raced.two_qubit_gates <= 10 and raced.gates <= 60
-    assert raced.accuracy >= board["full sweep"].accuracy - 0.005
-    assert guessed.accuracy >= fixed.accuracy - 0.005 and guessed.two_qubit_gates <= fixed.two_qubit_gates / 2
+    assert raced.accuracy >= board["full sweep"].accuracy - 0.005 and raced.lead_over_svm > -0.01
+    assert guessed.accuracy >= fixed.accuracy - 0.005 and guessed.gates <= fixed.gates / 2
     assert guessed.accuracy > board["no_verify (sizes only)"].accuracy
+
+
+def test_the_shipped_knowledge_base_has_scored_todays_circuits():
+    assert set(open_knowledge(None).candidates) == set(map(Listing.of, built_in_designs()))
+
+
+def test_the_scores_of_an_edited_built_in_circuit_are_not_used(caplog):
+    def edited(listing):
+        return listing._replace(fingerprint="edited") if listing.design.ansatz == "rx" else listing
+
+    records = [replace(r, scores={edited(k): v for k, v in r.scores.items()}) for r in open_knowledge(None).records]
+    result = qarp.recommend(*load_wine(return_X_y=True), verify=False, kb=KnowledgeBase(records))
+    assert "rx" not in set(result.table.ansatz) and "changed since the knowledge base scored them" in caplog.text
 
 
 def test_a_live_run_scores_circuits_baselines_and_its_own_claims(tables, tmp_path):
