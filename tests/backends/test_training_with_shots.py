@@ -36,10 +36,21 @@ def test_training_under_noise_learns(gradient, steps):
 def test_fine_tuning_moves_the_weights_and_gives_them_a_head_that_fits(size, backend_of):
     X, y = load_iris(return_X_y=True)
     device = backend_of(kind="aer", shots=2000, noise={"one_qubit": 0.03, "readout": [0.02, 0.2]})
-    settings = {"layers": 1, "qubits": 1, "steps": 12, "shrink_to": size, "noise_aware": False, "backend": device}
-    start, tuned = (qarp.CircuitClassifier(**settings, on_device=how).fit(X, y) for how in ("calibrate", "finetune"))
+    settings = {
+        "layers": 1,
+        "qubits": 1,
+        "steps": 12,
+        "shrink_to": size,
+        "noise_aware": False,
+        "backend": device,
+    }
+    start, tuned = (
+        qarp.CircuitClassifier(**settings, on_device=how).fit(X, y) for how in ("calibrate", "finetune")
+    )
     before, after = start.fitted_.model, tuned.fitted_.model
-    assert np.abs(after.weights - before.weights).max() > 0.02 and len(after.losses) == len(before.losses) + 20
+    assert (
+        np.abs(after.weights - before.weights).max() > 0.02 and len(after.losses) == len(before.losses) + 20
+    )
     assert tuned.circuit_.gates_per_row == start.circuit_.gates_per_row
     stale = softmax(before.head.outputs(tuned.expectations(X, "native")), axis=1)
     assert log_loss(y, tuned.predict_proba(X, "native")) < log_loss(y, stale) - 0.01

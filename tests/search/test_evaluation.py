@@ -1,13 +1,13 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.datasets import load_wine
-import qarp
-from qarp.knowledge.space import built_in_designs
 import pytest
+from sklearn.datasets import load_wine
 
+import qarp
 from qarp.circuits.design import Design
 from qarp.knowledge.building import build_knowledge
+from qarp.knowledge.space import built_in_designs
 from qarp.knowledge.store import KnowledgeBase, Listing, Record, Score, open_knowledge
 from qarp.studies.evaluation import live, replay
 from qarp.studies.evaluation.scoreboard import mean_over
@@ -70,9 +70,13 @@ def test_the_scores_of_an_edited_built_in_circuit_are_not_used(caplog):
     def edited(listing):
         return listing._replace(fingerprint="edited") if listing.design.ansatz == "rx" else listing
 
-    records = [replace(r, scores={edited(k): v for k, v in r.scores.items()}) for r in open_knowledge(None).records]
+    records = [
+        replace(r, scores={edited(k): v for k, v in r.scores.items()}) for r in open_knowledge(None).records
+    ]
     result = qarp.recommend(*load_wine(return_X_y=True), verify=False, kb=KnowledgeBase(records))
-    assert "rx" not in set(result.table.ansatz) and "changed since the knowledge base scored them" in caplog.text
+    assert (
+        "rx" not in set(result.table.ansatz) and "changed since the knowledge base scored them" in caplog.text
+    )
 
 
 def test_a_live_run_scores_circuits_baselines_and_its_own_claims(tables, tmp_path):
