@@ -107,10 +107,10 @@ def test_a_circuit_scores_the_same_whatever_it_stands_beside():
 
 
 def test_tuning_finds_the_depth_that_a_table_needs():
-    tuned, shallow = quick("moons", qubits=1, layers=None, tune=True), quick("moons", qubits=1)
+    tuned, shallow = quick("circles", qubits=1, layers=None, tune=True), quick("circles", qubits=1)
     assert [each["settings_tried"] for each in tuned.results] == [3, 3]
     assert tuned.results[1]["design"]["layers"] > 1
-    assert tuned.results[1]["accuracy"] > shallow.results[1]["accuracy"] + 0.04
+    assert tuned.results[1]["accuracy"] > shallow.results[1]["accuracy"] + 0.1
 
 
 def test_a_lone_circuit_gets_rivals_with_the_same_settings():

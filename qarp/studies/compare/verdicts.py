@@ -64,9 +64,14 @@ def _among_circuits(comparison: "Comparison", row: dict[str, Any]) -> Iterator[s
         )
         yield f"It is {', and '.join(sides)}."
     if len(comparison.scores) > 1:
-        wins, losses = (sum(test[key] for test in own) for key in ("clear_wins", "clear_losses"))
-        made = len(own) * len(comparison.scores)
-        yield f"Of {made} tests on single tables, it clearly wins {wins} and loses {losses}."
+        yield f"On single tables {_singly(own)}."
+
+
+def _singly(tests: Rows) -> str:
+    wins, losses = (sum(test[key] for test in tests) for key in ("clear_wins", "clear_losses"))
+    if not wins and not losses:
+        return "no difference is clear"
+    return f"it has {counted(wins, 'clear win')} and {counted(losses, 'clear loss', 'clear losses')}"
 
 
 def _reversed(test: dict[str, Any]) -> dict[str, Any]:
@@ -87,7 +92,7 @@ def _against_baselines(comparison: "Comparison", name: str) -> str:
     if test["verdict"] != "undecided":
         return f"{gap}, and is {_SIDES[test['verdict']]} it."
     if _too_few_tables(comparison, comparison.baseline_tests) or test["clear_wins"] or test["clear_losses"]:
-        return f"{gap}, and clearly wins on {counted(test['clear_wins'], 'table')} and loses on {test['clear_losses']}."
+        return f"{gap}; on single tables {_singly([test])}."
     return f"{gap}, which may be chance."
 
 
