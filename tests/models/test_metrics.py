@@ -47,7 +47,7 @@ def test_every_metric_is_scikit_learns_with_weights_and_ties(seed):
 
 
 def test_the_help_lists_every_metric():
-    assert set(table_options.METRICS) >= set(Classification.metrics)
+    assert set(table_options.METRICS["classification"]) == set(Classification.metrics)
 
 
 def test_errors_are_binomial_for_rows_and_larger_for_groups_that_err_together():

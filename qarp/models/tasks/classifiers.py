@@ -67,13 +67,13 @@ def _svm(
 def _forest(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    """Breiman's random forest: a bootstrap sample for each tree, and a few columns for each split."""
+    """Breiman's random forest: rows drawn by weight for each tree, and a few columns for each split."""
     from sklearn.tree import DecisionTreeClassifier
 
     known, new, rng = known.astype(np.float32), new.astype(np.float32), np.random.RandomState(seed)
 
     def vote(leaf: int) -> np.ndarray:
-        drawn = np.bincount(rng.randint(len(y), size=len(y)), minlength=len(y)) * weights
+        drawn = rng.multinomial(len(y), weights / weights.sum()).astype(float)
         tree = DecisionTreeClassifier(min_samples_leaf=leaf, max_features="sqrt", random_state=rng)
         return tree.fit(known, y, drawn, check_input=False).predict_proba(new, check_input=False)
 
