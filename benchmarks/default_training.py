@@ -40,7 +40,9 @@ CIRCUITS = {
     "noisy": [
         ("rx", 1, 2, 4, 2),
         ("tree", 2, 2, 4, 3),
-        *(("c2", qubits, qubits, qubits, 2) for qubits in (3, 4, 5)),
+        ("c2", 3, 3, 3, 2),
+        ("tree", 4, 2, 4, 2),
+        ("tree", 5, 2, 5, 2),
     ],
 }
 RATES = Rates(one_qubit=0.001, two_qubit=0.01)

@@ -1,6 +1,7 @@
 """The default protocol's steps in JAX: compiled, mapped over classes, and scanned over steps.
 
-It starts from the same Descent as qarp does, so the two must arrive at the same loss. Both use single precision.
+It starts from the same Descent as qarp does, so the two arrive at the same loss, or nearly so under noise, for which
+qarp adjusts its pace. Both use single precision.
 """
 
 import time

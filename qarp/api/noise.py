@@ -103,7 +103,7 @@ def _new_rows(fitted: Fitted, X: Any, y: Any, options: Mapping[str, Any], seed: 
         X, y, extra = load_labelled(
             X, fitted.schema, target=target, layout=fitted.layout, extra=list(named.values()), seed=seed
         )
-        terms = replace(terms, **{term: extra[name] for term, name in named.items()})
+        terms = Terms.among({**options, **{term: extra[name] for term, name in named.items()}})
     if isinstance(task, Classification) and (unknown := task.encode(y) == len(task.classes)).any():
         raise InputError(
             f"the label {str(np.asarray(y)[unknown.argmax()])!r} isn't one of the model's classes"

@@ -81,7 +81,7 @@ def _draw(name: str, results: Results, reference: Results, guess: Score, measure
         for method, own in grouped(results, "mitigation").items()
     ]
     series += [("without noise", reference, GREY, "o", "--")] if reference else []
-    entries = {}
+    entries: dict[str, Any] = {}
     for i, (label, own, colour, marker, dashes) in enumerate(series):
         # Side by side, so that one error bar doesn't hide another.
         shift = 0.06 * (i - (len(series) - 1) / 2)
