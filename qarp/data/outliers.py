@@ -10,8 +10,9 @@ from qarp.data.dataset import Dataset
 _FAR = 3.0
 # Far values that the features do explain are a real tail, and the search goes on this much further out.
 _WIDENING = 4.0
-# Standard errors by which the features must place far rows on their own side.
-_EXPLAINED = 3.0
+# Standard errors by which the features must place far rows on their own side. Less will do for the nearest,
+# which are likelier to be real, and can do less harm.
+_EXPLAINED, _EXPLAINED_IF_NEAREST = 3.0, 1.5
 _COLUMNS = 8
 
 
@@ -21,13 +22,13 @@ def without_outliers(data: Dataset) -> Dataset:
     low, high = _middle(y)
     expected, usual = None, np.ones(len(y), bool)
     for side, beyond in ((1, y - high), (-1, low - y)):
-        fence = _FAR * (high - low)
+        fence, bar = _FAR * (high - low), _EXPLAINED_IF_NEAREST
         while fence > 0 and (far := beyond > fence).any():
             expected = _expected_scores(data) if expected is None else expected
-            if side * expected[far].sum() < _EXPLAINED * np.sqrt(far.sum()):
+            if side * expected[far].sum() < bar * np.sqrt(far.sum()):
                 usual &= ~far
                 break
-            fence *= _WIDENING
+            fence, bar = fence * _WIDENING, _EXPLAINED
     return data if usual.all() else replace(data, y=y.clip(y[usual].min(), y[usual].max()), truth=y)
 
 

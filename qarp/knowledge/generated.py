@@ -1,4 +1,4 @@
-"""Generated datasets with curved boundaries or no signal, which published tables seldom have but users try."""
+"""Generated datasets with curves or no signal, which published tables seldom have but users try."""
 
 import zlib
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from qarp.data.labels import REGRESSION
 from qarp.knowledge.corpus import Entry
 from qarp.validation.problem import Problem
 
@@ -60,7 +61,46 @@ def _noise(rows: int, columns: int, shares: tuple[float, ...], seed: int) -> Pro
     return Problem.of(rng.normal(size=(rows, columns)), rng.choice(len(shares), rows, p=shares), detect=False)
 
 
-def generated_entries() -> list[Entry]:
+def _product(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return X[:, 0] * X[:, -1] + X[:, 1:-1].sum(axis=1)
+
+
+def _sines(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return np.sin(X * rng.uniform(1.5, 4, X.shape[1])).sum(axis=1)
+
+
+def _plane(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return X @ rng.normal(size=X.shape[1])
+
+
+_CURVES = {"rings": _rings, "product": _product, "sines": _sines, "plane": _plane}
+# Rows, informative columns, columns of noise, and the target's noise as a share of its spread.
+_CURVE_SIZES = ((150, 1, 0, 0.2), (400, 2, 1, 0.1), (300, 3, 7, 0.3), (900, 5, 3, 0.15))
+
+
+def _draw_curve(
+    curve: Callable[..., np.ndarray], rows: int, informative: int, spare: int, noise: float, seed: int
+) -> Problem:
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1.7, 1.7, (rows, informative + spare))
+    y = curve(X[:, :informative], rng)
+    return Problem.of(X, y + noise * y.std() * rng.normal(size=rows), detect=False)
+
+
+def generated_entries(task: str | None = None) -> list[Entry]:
+    return _for_regression() if task == REGRESSION else _for_classification()
+
+
+def _for_regression() -> list[Entry]:
+    entries = []
+    for (family, curve), (rows, informative, spare, noise) in product(_CURVES.items(), _CURVE_SIZES):
+        name = f"{_PREFIX}{family}-curve-{rows}x{informative + spare}"
+        load = partial(_draw_curve, curve, rows, informative, spare, noise, zlib.crc32(name.encode()))
+        entries.append(Entry(name, _PREFIX + family, load))
+    return entries
+
+
+def _for_classification() -> list[Entry]:
     entries = []
     for (family, shape), (informative, spare, classes), rows in product(_SHAPES.items(), _SIZES, (250, 1200)):
         name = f"{_PREFIX}{family}-{rows}x{informative + spare}"

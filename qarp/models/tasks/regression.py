@@ -15,7 +15,11 @@ from qarp.models.tasks.task import Adjustment, Baseline, Metric, Prediction, Tas
 from qarp.support.errors import InputError
 
 # In standard units, errors past this count linearly in the loss. The MAE wants nearly all of them to.
-_HUBER, _HUBER_FOR_MAE = 2.0, 0.1
+_HUBER, _HUBER_FOR_MAE = 3.0, 0.1
+# The share of the variance that is noise on a usual table, and at the least.
+_USUAL_NOISE, _LEAST_NOISE = 0.5, 0.02
+# A linear model of this many rows and inputs tells the noise well enough.
+_NOISE_ROWS, _NOISE_INPUTS, _NOISE_RIDGE = 1000, 64, 3.0
 # Shot noise that keeps nearly every row within this share of a model's own error adds about 2% to that error.
 _SHARE_OF_OWN_ERROR = 0.5
 # No model is taken to be closer than this, in standard units, which bounds the shots.
@@ -108,6 +112,14 @@ class Regression(Task):
     def huber(self) -> float:
         return _HUBER_FOR_MAE if self.metric == "mae" else _HUBER
 
+    def noisiness(self, inputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+        """From what a linear model leaves unexplained. Past `huber`, the loss has only part of its usual pull."""
+        rows = slice(None, None, -(-len(y) // _NOISE_ROWS))
+        noise = np.sqrt(
+            _residual_variance(inputs[rows, :_NOISE_INPUTS], y[rows], weights[rows]) + _LEAST_NOISE
+        )
+        return float(noise * min(noise, self.huber) / _USUAL_NOISE)
+
     @property
     def baselines(self) -> Sequence[Baseline]:
         return [
@@ -164,6 +176,15 @@ class Regression(Task):
         median = np.quantile(data.y, 0.5, weights=weights, method="inverted_cdf")
         constants = (*self.starting_outputs(data.y, weights), median)
         return [self.predict(np.full((len(data), 1), constant)) for constant in constants]
+
+
+def _residual_variance(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """Of a ridge regression, allowing for the degrees of freedom that it uses up. At most 1, as `y` is standard."""
+    weights = (weights + 1e-12) / (weights + 1e-12).mean()
+    X, y = (np.sqrt(weights) * (each - weights @ each / len(y)).T for each in (X, y))
+    inverse = np.linalg.inv(X @ X.T + _NOISE_RIDGE * np.eye(len(X)))
+    freedom = len(y) - 1 - len(X) + _NOISE_RIDGE * np.trace(inverse)
+    return min(((inverse @ (X @ y) @ X - y) ** 2).sum() / max(freedom, 1), 1.0)
 
 
 def _standard_units(y: np.ndarray, weights: np.ndarray) -> Units:

@@ -128,6 +128,10 @@ class Task(ABC):
         """The error past which a squared loss grows linearly."""
         return inf
 
+    def noisiness(self, inputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+        """What the penalties are multiplied by, so that they weigh against the loss as a prior would."""
+        return 1.0
+
     @property
     @abstractmethod
     def outputs(self) -> int: ...

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, ClassVar
+from math import inf
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -48,18 +49,40 @@ class Protocol(ABC):
         """A run that is ready for its first step. `circuit` is the design's, or what is left of it."""
 
 
-class DefaultProtocol(Protocol):
-    """Start from a nearly constant model that knows the class shares, and penalise the gains.
+class _Habits(NamedTuple):
+    """The default protocol's numbers that differ from one loss to another."""
 
-    Its numbers were tuned for mean test accuracy over the tables of the shipped knowledge base.
+    steps_per_row: float
+    least_steps: int
+    most_steps: int
+    # A circuit with more layers than this gets more steps in proportion, and smaller ones.
+    usual_layers: float
+    first_scale: float
+    # As shares of the L2 penalty on gains: L1 silences useless columns, and a little L2 keeps the scale finite.
+    gain_l1: float
+    scale_l2: float
+
+
+_HABITS = {
+    # About twenty passes over the rows. At first, readouts from -1 to 1 give probabilities from 0.05 to 0.95.
+    "CROSS_ENTROPY": _Habits(
+        0.6, 500, 12_000, usual_layers=inf, first_scale=3.0, gain_l1=1 / 4, scale_l2=1 / 60
+    ),
+    # A curve needs more polish than a boundary. A wide scale keeps the readouts where they are nearly linear.
+    "SQUARED": _Habits(1.5, 800, 16_000, usual_layers=3.5, first_scale=4.0, gain_l1=1 / 8, scale_l2=1 / 150),
+}
+
+
+class DefaultProtocol(Protocol):
+    """Start from a nearly constant model that knows the class shares or the mean, and penalise the gains.
+
+    Its numbers were tuned for the mean test score over the tables of the shipped knowledge bases.
     """
 
     usual: ClassVar[dict[str, Any]] = {"embedding": "reupload", "ansatz": "tree", "layers": 3}
 
     # Two blocks of the engine's lanes. Larger batches gained nothing for their time.
     BATCH = 32
-    # About twenty passes over the rows, within bounds that small and huge tables need.
-    STEPS_PER_ROW, LEAST_STEPS, MOST_STEPS = 0.6, 500, 12_000
     # Each step of an untraced circuit costs far more.
     UNTRACED_STEPS = 150
     # It falls to 0 in a straight line, which averages out the batches' noise by the end.
@@ -70,14 +93,10 @@ class DefaultProtocol(Protocol):
     FIRST_ANGLE, FIRST_ANGLE_WITHOUT_GAINS = 0.4, 1.0
     # Shared among the columns, so that a row turns the state by about this much however many there are.
     FIRST_GAIN = 0.1
-    # Readouts from -1 to 1 then give probabilities from 0.05 to 0.95.
-    FIRST_SCALE = 3.0
     # The L2 penalty on gains is this, divided by the rows, as a prior's is.
     WEIGHT_DECAY = 12.0
     # More columns offer more ways to fit noise, so it grows as this power of their number beside the usual one.
     USUAL_COLUMNS, GROWTH_WITH_COLUMNS = 12, 0.3
-    # As shares of that: L1 silences useless columns, and a little L2 keeps the scale finite on separable rows.
-    GAIN_L1, SCALE_L2 = 1 / 4, 1 / 60
 
     def outputs(self, task: Task) -> int:
         return task.outputs
@@ -85,8 +104,9 @@ class DefaultProtocol(Protocol):
     def steps(self, design: Design, lesson: Lesson) -> int:
         if not isinstance(design.circuit(), Program):
             return design.steps or self.UNTRACED_STEPS
-        wanted = round(self.STEPS_PER_ROW * len(lesson.rows))
-        return design.steps or min(max(wanted, self.LEAST_STEPS), self.MOST_STEPS)
+        habits = _HABITS[lesson.task.loss]
+        wanted = round(habits.steps_per_row * len(lesson.rows) * max(design.layers / habits.usual_layers, 1))
+        return design.steps or min(max(wanted, habits.least_steps), habits.most_steps)
 
     def begin(
         self,
@@ -97,6 +117,7 @@ class DefaultProtocol(Protocol):
         steps: int | None = None,
     ) -> Descent:
         steps, gains = steps or self.steps(design, lesson), np.flatnonzero(circuit.input_weights)
+        habits = _HABITS[lesson.task.loss]
         run = Descent.blank(
             circuits=lesson.task.outputs,
             weights=circuit.weights,
@@ -109,19 +130,21 @@ class DefaultProtocol(Protocol):
         spread = np.full(circuit.weights, self.FIRST_ANGLE if len(gains) else self.FIRST_ANGLE_WITHOUT_GAINS)
         spread[gains] = self.FIRST_GAIN / np.sqrt(circuit.columns)
         run.parameters[:, :SCALE] = spread * rng.standard_normal((len(run.parameters), circuit.weights))
-        run.parameters[:, SCALE] = self.FIRST_SCALE
+        run.parameters[:, SCALE] = habits.first_scale
         run.parameters[:, BIAS] = lesson.task.starting_outputs(lesson.data.y[lesson.rows], lesson.chances)
 
         run.batches[:] = lesson.draw(run.batches.size, rng).reshape(run.batches.shape)
-        run.rates[:] = (design.learning_rate or self.RATE) * (1 - np.arange(steps) / steps)
+        rate = design.learning_rate or self.RATE * min(habits.usual_layers / design.layers, 1) ** 0.5
+        run.rates[:] = rate * (1 - np.arange(steps) / steps)
         run.pace[:, gains], run.pace[:, SCALE] = self.GAIN_PACE, self.SCALE_PACE
 
         decay = self.WEIGHT_DECAY if design.weight_decay is None else design.weight_decay
         decay *= (design.width / self.USUAL_COLUMNS) ** self.GROWTH_WITH_COLUMNS / lesson.effective_rows
+        decay *= lesson.task.noisiness(lesson.inputs, lesson.data.y, lesson.chances)
         run.l2[:, gains], run.l1[:, gains], run.l2[:, SCALE] = (
             decay,
-            self.GAIN_L1 * decay,
-            self.SCALE_L2 * decay,
+            habits.gain_l1 * decay,
+            habits.scale_l2 * decay,
         )
         return run
 
