@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qarp.data.dataset import Dataset
+from qarp.data.terms import Terms
 from qarp.knowledge.corpus import list_tables
 from qarp.knowledge.store import KnowledgeBase, open_knowledge
 from qarp.validation.problem import Problem
@@ -18,9 +19,9 @@ class Case(NamedTuple):
     knowledge: KnowledgeBase
 
 
-def cases(folder: str, count: int, most_rows: int) -> Iterator[Case]:
+def cases(folder: str, count: int, most_rows: int, task: str = "classification") -> Iterator[Case]:
     """`count` tables, evenly spaced in the order of their names, each split 70/30."""
-    entries = list_tables(folder)
+    entries = list_tables(folder, terms=Terms(task=task))
     for position in np.unique(np.linspace(0, len(entries) - 1, count).round().astype(int)):
         entry, rng = entries[position], np.random.default_rng(position)
         problem = entry.load().for_scoring(most_rows, rng)
@@ -29,5 +30,5 @@ def cases(folder: str, count: int, most_rows: int) -> Iterator[Case]:
             entry.name,
             problem.take(training),
             problem.data.take(test),
-            open_knowledge(None).without({entry.family}),
+            open_knowledge(None, task).without({entry.family}),
         )

@@ -2,6 +2,7 @@
 
     pip install . -r benchmarks/requirements-libraries.txt    # in an environment of its own
     python benchmarks/libraries.py FOLDER
+    python benchmarks/libraries.py FOLDER regression    # R², beside sQUlearn's QNNRegressor and kernel ridge
 
 Each peer has the circuit, scaling and optimiser of its own documented example, on four principal components.
 sQUlearn runs on Qulacs, since with its default simulator it took over ten minutes on one table.
@@ -16,10 +17,12 @@ from typing import Any
 import numpy as np
 from corpus import Case, cases
 from sklearn.decomposition import PCA
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import qarp
+from qarp.knowledge.study import classes_in
 
 TABLES, ROWS, QUBITS = 10, 200, 4
 
@@ -53,21 +56,61 @@ def squlearn(columns: int, classes: int) -> Any:
     )
 
 
+def qnn_regressor(columns: int, classes: int) -> Any:
+    from squlearn import Executor
+    from squlearn.encoding_circuit import ChebyshevRx
+    from squlearn.observables import IsingHamiltonian
+    from squlearn.optimizers import SLSQP
+    from squlearn.qnn import QNNRegressor, SquaredLoss
+
+    observable = IsingHamiltonian(QUBITS, I="S", Z="S", ZZ="S")
+    return QNNRegressor(
+        ChebyshevRx(QUBITS, 2), observable, Executor("qulacs"), SquaredLoss(), SLSQP(), callback=None
+    )
+
+
+def kernel_ridge(columns: int, classes: int) -> Any:
+    from squlearn import Executor
+    from squlearn.encoding_circuit import ChebyshevPQC
+    from squlearn.kernel import QKRR, ProjectedQuantumKernel
+
+    # Its default penalty of 1e-6 fits noise, so it gets one that suits these tables.
+    return QKRR(ProjectedQuantumKernel(ChebyshevPQC(QUBITS, 2), Executor("qulacs")), alpha=0.3)
+
+
+# For each task: qarp's estimator, and each peer with the range that it wants its inputs in.
+RIVALS = {
+    "classification": (
+        qarp.AutoCircuitClassifier,
+        {"VQC": (vqc, (0, 1)), "sQUlearn": (squlearn, (-0.9, 0.9))},
+    ),
+    "regression": (
+        qarp.AutoCircuitRegressor,
+        {"QNNRegressor": (qnn_regressor, (-0.9, 0.9)), "Kernel ridge": (kernel_ridge, (-0.9, 0.9))},
+    ),
+}
+
+
 def scored(model: Any, known: np.ndarray, new: np.ndarray, case: Case) -> tuple[float, float]:
     started = time.process_time()
     model.fit(known, case.training.data.y)
-    return np.mean(np.ravel(model.predict(new)) == case.test.y), time.process_time() - started
+    answers, metric = (
+        np.ravel(model.predict(new)),
+        r2_score if case.training.task.continuous else accuracy_score,
+    )
+    return metric(case.test.y, answers), time.process_time() - started
 
 
 def compare(case: Case) -> list[tuple[float, float]]:
     known, new = (
         case.training.data.fitter.encoder.transform(part.values) for part in (case.training.data, case.test)
     )
-    results = [scored(qarp.AutoCircuitClassifier(kb=case.knowledge), known, new, case)]
+    own, peers = RIVALS[case.training.task.name]
+    results = [scored(own(kb=case.knowledge), known, new, case)]
     columns = min(QUBITS, known.shape[1])
-    for build, limits in ((vqc, (0, 1)), (squlearn, (-0.9, 0.9))):
+    for build, limits in peers.values():
         reduce = make_pipeline(StandardScaler(), PCA(columns), MinMaxScaler(limits, clip=True)).fit(known)
-        model = build(columns, len(case.training.task.classes))
+        model = build(columns, classes_in(case.training.data))
         results.append(scored(model, reduce.transform(known), reduce.transform(new), case))
     return results
 
@@ -77,12 +120,13 @@ def show(name: str, results: Any) -> None:
     print(f"| {name} | {cells} |", flush=True)
 
 
-def main(folder: str) -> int:
+def main(folder: str, task: str = "classification") -> int:
     warnings.simplefilter("ignore")
-    qarp.AutoCircuitClassifier().fit(np.arange(40.0).reshape(20, 2), np.arange(20) // 10)  # loads the kernels
-    print("| Table | qarp, search included | VQC | sQUlearn |\n|---|---|---|---|")
+    own, peers = RIVALS[task]
+    own().fit(np.arange(40.0).reshape(20, 2), np.arange(20) // 10)  # loads the kernels
+    print(f"| Table | qarp, search included | {' | '.join(peers)} |\n|---|---|---|---|")
     rows = []
-    for case in cases(folder, TABLES, ROWS):
+    for case in cases(folder, TABLES, ROWS, task):
         rows.append(compare(case))
         show(case.name, rows[-1])
     means = np.mean(rows, axis=0)

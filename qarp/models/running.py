@@ -105,6 +105,10 @@ class _ThroughHead:
 
     model: Model
 
+    @property
+    def required(self) -> bool:
+        return self.model.task.continuous
+
     def tolerance(self, readouts: np.ndarray) -> np.ndarray:
         head = self.model.head
         return head.tolerance(readouts, self.model.task.tolerance(head.outputs(readouts), self.model.losses))

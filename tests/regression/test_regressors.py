@@ -140,6 +140,16 @@ def test_intervals_widen_for_shot_noise(houses, fitted):
     assert ((low <= y[400:]) & (y[400:] <= high)).mean() == pytest.approx(0.9, abs=0.05)
 
 
+@pytest.mark.parametrize("noise", [0.15, 1.0])
+def test_automatic_shots_stay_well_below_the_models_own_error(noise):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 3))
+    y = X[:, 0] + noise * rng.normal(size=600)
+    model = qarp.CircuitRegressor().fit(X, y)
+    exact, measured = model.predict(X), model.predict(X, "native-shots", shots="auto")
+    assert 0.1 < (measured - exact).std() / (exact - y).std() < 0.3
+
+
 def test_intervals_need_held_out_rows(houses):
     X, y = houses
     model = qarp.CircuitRegressor().fit(X[:200], y[:200])

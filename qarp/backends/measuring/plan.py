@@ -34,11 +34,11 @@ class Plan:
         if not self.automatic:
             return Order(self.question.batches, self.backend.shots)
         assert self.economy
+        clearance = self._clearances(self.question.exact)
+        if self.question.precision.required:
+            return Order(self.question.batches, *shots.enough(clearance, self.economy))
         copies = np.array(self.economy.copies)[self._batch]
-        return Order(
-            self.question.batches,
-            *shots.first_round(self._clearances(self.question.exact), copies, self.economy),
-        )
+        return Order(self.question.batches, *shots.first_round(clearance, copies, self.economy))
 
     def second(self, so_far: Measurement) -> Order:
         """It may be empty."""
@@ -81,6 +81,8 @@ class Plan:
     @cached_property
     def _room(self) -> np.ndarray:
         assert self.economy and self.first.shots and self.first.repeats is not None
+        if self.question.precision.required:  # no row is ever undecided
+            return np.zeros(len(self.question.batches), int)
         return shots.second_round_room(
             shots.Allocation(self.first.shots, self.first.repeats), self._batch, self.economy
         )

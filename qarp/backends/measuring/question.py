@@ -14,6 +14,10 @@ from qarp.circuits.elementary import Elementary
 class Precision(Protocol):
     """How exactly the rows' answers need their readouts, which are of shape (rows, readouts)."""
 
+    @property
+    def required(self) -> bool:
+        """Whether the tolerance must be met. Otherwise the risk of passing it is weighed against the price."""
+
     def tolerance(self, readouts: np.ndarray) -> np.ndarray:
         """How far each readout may be off before its row's answer is. It may be infinite."""
 

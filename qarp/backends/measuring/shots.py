@@ -24,6 +24,8 @@ _UNNOTICED = 0.15
 _MOST_HALVINGS = 12
 # The most that a second round may add to the first. It is announced, so the budget must cover it.
 _SECOND_ROUND_SHARE = 0.25
+# A required tolerance is kept at this many standard errors, with at most this many shots.
+_REQUIRED_ERRORS, _MOST_REQUIRED = 2.0, 16 * USUAL_SHOTS
 
 
 class Allocation(NamedTuple):
@@ -37,14 +39,26 @@ def clearances(tolerance: np.ndarray, values: np.ndarray, gains: np.ndarray) -> 
     return gains * tolerance / np.sqrt(1 - halfway**2)
 
 
+def enough(clearance: np.ndarray, economy: Economy) -> Allocation:
+    """The cheapest shots that keep each cell within its tolerance."""
+    needed = np.minimum((_REQUIRED_ERRORS / clearance.clip(1e-9)) ** 2, _MOST_REQUIRED).clip(1)
+    choices = [Allocation(unit, np.ceil(needed / unit).astype(int)) for unit in _units(economy)]
+    return min(
+        choices, key=lambda each: each.repeats.sum() * (each.shots + economy.per_circuit + _EFFORT_PER_REPEAT)
+    )
+
+
+def _units(economy: Economy) -> list[int]:
+    return sorted({max(unit, economy.least_shots) for unit in _UNITS})
+
+
 def first_round(clearance: np.ndarray, copies: np.ndarray, economy: Economy) -> Allocation:
     """`copies` is, for each cell, how many of its circuit run at once."""
     bins = np.searchsorted(_CLEARANCES, clearance).clip(1) - 1
     cells, frames = (np.bincount(bins, weights, len(_CLEARANCES)) for weights in (None, 1 / copies))
-    units = sorted({max(unit, economy.least_shots) for unit in _UNITS})
 
     def best_for(worth: float) -> Allocation:
-        tables = [(*_by_clearance(unit, worth, economy.per_circuit), unit) for unit in units]
+        tables = [(*_by_clearance(unit, worth, economy.per_circuit), unit) for unit in _units(economy)]
         repeats, _, unit = min(tables, key=lambda table: table[1] @ cells)
         return Allocation(unit, repeats)
 

@@ -20,7 +20,7 @@ _HUBER, _HUBER_FOR_MAE = 3.0, 0.1
 _USUAL_NOISE, _LEAST_NOISE = 0.5, 0.02
 # A linear model of this many rows and inputs tells the noise well enough.
 _NOISE_ROWS, _NOISE_INPUTS, _NOISE_RIDGE = 1000, 64, 3.0
-# Shot noise that keeps nearly every row within this share of a model's own error adds about 2% to that error.
+# Shot noise that keeps 19 rows in 20 within this share of a model's own error adds 3% to that error.
 _SHARE_OF_OWN_ERROR = 0.5
 # No model is taken to be closer than this, in standard units, which bounds the shots.
 _LEAST_ERROR = 0.05
@@ -62,6 +62,7 @@ class Regression(Task):
     name = "regression"
     loss = "SQUARED"
     guess_name = "mean"
+    continuous = True
     predicted_metrics = ("r2",)
     metrics: ClassVar[Mapping[str, Metric]] = {
         "r2": Metric(_r2),

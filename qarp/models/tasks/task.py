@@ -86,6 +86,8 @@ class Task(ABC):
     """The trainer's name for what it minimises."""
     guess_name: ClassVar[str]
     """The baseline that gives every row the same answer."""
+    continuous: ClassVar[bool] = False
+    """Whether every error in an output is an error in its answer."""
     predicted_metrics: ClassVar[tuple[str, ...]]
     """The metrics that a knowledge base can predict. It holds the first, which is the default."""
 
