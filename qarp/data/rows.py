@@ -60,7 +60,7 @@ def load_labelled(
         labels, labelled, _ = (
             read_labels(cells[label], as_codes=True)
             if task == CLASSIFICATION
-            else read_numbers(cells[label], sheet.decimal)
+            else read_numbers(label, cells[label], sheet.decimal)
         )
         if not labelled.all():
             note(f"Left out {counted(int((~labelled).sum()), 'row')} without a label.")

@@ -175,7 +175,7 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     cells = sheet.read([column for column in sheet.names if left_out.get(column) != _DROPPED], verbatim)
     try:
         asked = task or (CLASSIFICATION if plan.wishes.get(target) == "categorical" else None)
-        task, y, encoded, labelled, label_notes = read_target(cells.pop(target), sheet.decimal, asked)
+        task, y, encoded, labelled, label_notes = read_target(target, cells.pop(target), sheet.decimal, asked)
         if not asked and task != CLASSIFICATION and roles.numbers_the_rows(y):
             raise InputError(
                 "the target only numbers the rows, like an ID; --task regression takes it even so"

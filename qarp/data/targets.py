@@ -1,7 +1,6 @@
 """A file's target column as labels."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -29,34 +28,38 @@ class Target(NamedTuple):
     notes: list[str]
 
 
-def read_target(cells: pa.ChunkedArray, mark: str | None, task: str | None) -> Target:
+def read_target(name: str, cells: pa.ChunkedArray, mark: str | None, task: str | None) -> Target:
     """Unless a `task` is given, a column that can be classes is, and any other must be numbers."""
-    target = _as_numbers(cells, mark) if task == REGRESSION else _as_classes_if_possible(cells, mark, task)
-    doubt = None if task else doubt_about_task(target.y, target.task)
+    if task:
+        return _as_numbers(name, cells, mark) if task == REGRESSION else _as_classes(cells, as_codes=True)
+    try:
+        target = _as_classes(cells, as_codes=False)
+    except InputError as as_classes:
+        try:
+            target = _as_numbers(name, cells, mark)
+        except InputError:
+            raise as_classes from None
+    doubt = doubt_about_task(target.y, target.task)
     return target._replace(notes=[*target.notes, doubt]) if doubt else target
 
 
-def _as_classes_if_possible(cells: pa.ChunkedArray, mark: str | None, task: str | None) -> Target:
-    try:
-        y, labelled, notes = read_labels(cells, as_codes=task == CLASSIFICATION)
-        return Target(CLASSIFICATION, y, encode_labels(y, len(y))[1], labelled, notes)
-    except InputError:
-        if task is None:
-            with suppress(InputError):
-                return _as_numbers(cells, mark)
-        raise
+def _as_classes(cells: pa.ChunkedArray, as_codes: bool) -> Target:
+    y, labelled, notes = read_labels(cells, as_codes)
+    return Target(CLASSIFICATION, y, encode_labels(y, len(y))[1], labelled, notes)
 
 
-def _as_numbers(cells: pa.ChunkedArray, mark: str | None) -> Target:
-    y, labelled, notes = read_numbers(cells, mark)
+def _as_numbers(name: str, cells: pa.ChunkedArray, mark: str | None) -> Target:
+    y, labelled, notes = read_numbers(name, cells, mark)
     if y.min() == y.max():
         raise InputError(f"the target has only one value ({y[0]:g}), so there is nothing to learn")
     return Target(REGRESSION, y, y, labelled, notes)
 
 
-def read_numbers(cells: pa.ChunkedArray, mark: str | None) -> tuple[np.ndarray, np.ndarray, list[str]]:
+def read_numbers(
+    name: str, cells: pa.ChunkedArray, mark: str | None
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """As `read_labels`, for a regression. The cells are read as a feature's are, so `$1,200` and `5%` will do."""
-    column, numbers, remark = understand("target", cells, mark, "keep", dates=False)
+    column, numbers, remark = understand(name, cells, mark, "keep", dates=False)
     if not isinstance(numbers, np.ndarray) or column.kind == "date":
         raise InputError("regression needs numbers as its target")
     if not (labelled := ~np.isnan(numbers)).any():

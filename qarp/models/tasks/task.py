@@ -97,7 +97,8 @@ class Task(ABC):
     def __post_init__(self) -> None:
         if self.metric not in self.metrics:
             raise InputError(
-                f"unknown metric {self.metric!r} for {self.name}; choose from {', '.join(self.metrics)}"
+                f"unknown metric {self.metric!r} for {self.name}; choose from {', '.join(self.metrics)}, "
+                "or another --task"
             )
 
     @classmethod
