@@ -45,6 +45,7 @@ def noise(
     depths: Sequence[int] | None = None,
     mitigations: Sequence[str] | None = None,
     rows: int | None = None,
+    task: str | None = None,
     metric: str | None = None,
     groups: Any = None,
     time: Any = None,

@@ -55,7 +55,8 @@ def as_numbers(y: Any, rows: int) -> np.ndarray:
     try:
         numbers = labels.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"regression needs numbers as its target: {error}") from error
+        stray = labels[np.isnan(pd.to_numeric(labels.astype(object), errors="coerce")).argmax()]
+        raise InputError(f"regression needs numbers as its target, not {str(stray)[:40]!r}") from error
     if not np.isfinite(numbers).all():
         raise InputError("the target contains infinity or NaN")
     if (np.abs(numbers) > _LARGEST_TARGET).any():

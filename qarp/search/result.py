@@ -197,6 +197,15 @@ class Recommendation(Showable):
         return f"It is {standing} the best classical baseline, {rival} (lead {with_error(*lead)})."
 
     @property
+    def without_outliers(self) -> float | None:
+        """The held-out score on the rows whose targets are no outliers, where some are."""
+        if self.held_out is None or self.held_out.usual.all():
+            return None
+        task, (y, weights, prediction, usual) = self.model.task, self.held_out
+        value = float(task.measure.compute(task, y, prediction, (weights * usual)[None, :])[0])
+        return value if isfinite(value) else None
+
+    @property
     def warnings(self) -> list[str]:
         """What the user should know before relying on the circuit."""
         remarks, guess = [], in_words(self.model.task.guess_name)
@@ -207,6 +216,9 @@ class Recommendation(Showable):
             uneven = self.best.metric == "accuracy" and counts.max() > _UNEVEN * counts.min()
             hint = " If the rare classes matter, use the metric balanced_accuracy." * bool(uneven)
             remarks.append(f"No circuit is clearly better than always predicting the {guess}.{hint}")
+        if self.without_outliers is not None:
+            score = f"{in_words(self.best.metric)} is {with_error(self.without_outliers)}"
+            remarks.append(f"Outliers weigh on the score. On the other held-out rows, its {score}.")
         if self.not_considered:
             names = ", ".join(self.not_considered)
             remarks.append(
@@ -222,6 +234,7 @@ class Recommendation(Showable):
     def to_dict(self) -> dict[str, Any]:
         """The keys of `qarp recommend --json`, apart from `dataset`."""
         plain = (
+            "without_outliers",
             "baselines",
             "baseline_errors",
             "verified",
@@ -250,6 +263,8 @@ class Recommendation(Showable):
     def __repr__(self) -> str:
         best = self.best
         score = (
-            "" if best.accuracy is None else f"; {best.metric} {best.accuracy:.3f} by {best.accuracy_source}"
+            ""
+            if best.accuracy is None
+            else f"; {best.metric} {with_error(best.accuracy)} by {best.accuracy_source}"
         )
         return f"<Recommendation: {best.label}; {counted(best.cost, 'gate')} a row{score}>"

@@ -79,7 +79,8 @@ def test_outliers_dont_wreck_it(houses, wrong):
     model = qarp.AutoCircuitRegressor().fit(X[:400], spoiled)
     assert model.score(X[400:], y[400:]) > 0.9
     assert model.circuit_.accuracy < 0.1, "the reported score counts every row"
-    assert "far from the rest" in model.recommendation_.notes[0] and not model.recommendation_.warnings
+    assert "far from the rest" in model.recommendation_.notes[0]
+    assert model.recommendation_.without_outliers > 0.9 and model.recommendation_.beats_majority
 
 
 @pytest.mark.parametrize("shape", ["lognormal", "rare kind", "mostly zero"])

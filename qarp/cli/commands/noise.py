@@ -102,7 +102,7 @@ def _show(study: "NoiseStudy") -> None:
     terminal.say(f"Circuit: {study.design.label}")
     terminal.say(
         f"On {counted(study.rows, 'row')}, its {metric} without noise is {_cell(*study.noiseless)}. "
-        f"The {in_words(study.baseline_name)} scores {study.baseline:.3f}."
+        f"The {in_words(study.baseline_name)} scores {with_error(study.baseline)}."
     )
     for verdict in study.verdicts:
         terminal.say(verdict)

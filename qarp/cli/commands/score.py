@@ -5,7 +5,7 @@ import click
 from qarp.cli import options, table_options, terminal
 from qarp.cli.dry_run import stopping_if
 from qarp.support.errors import InputError, unknown
-from qarp.support.words import counted, in_words
+from qarp.support.words import counted, in_words, with_error
 
 
 @click.command("score")
@@ -50,5 +50,7 @@ def command(
     else:
         title = f"{counted(len(rows), 'row')} on {device.name}"
         terminal.table(
-            ["metric", "score"], [(in_words(name), value) for name, value in scores.items()], title
+            ["metric", "score"],
+            [(in_words(name), with_error(value)) for name, value in scores.items()],
+            title,
         )

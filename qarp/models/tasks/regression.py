@@ -27,7 +27,7 @@ _LEAST_ERROR = 0.05
 
 
 def _variance(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    centred = y - y.mean()
+    centred = y - np.median(y)  # the mean may lie among outliers that have no weight
     squares = mean_of(centred**2, weights)
     variance = squares - mean_of(centred, weights) ** 2
     return np.where(variance > 1e-12 * squares, variance, 0.0)

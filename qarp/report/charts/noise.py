@@ -10,7 +10,7 @@ from qarp.report.charts.parts import Score, accuracy_axis, legend_below, score_c
 from qarp.studies.noise.settings import MITIGATIONS, NOISE_AWARE
 from qarp.studies.noise.study import NoiseStudy, is_exact, paired_error
 from qarp.support.text import shortened
-from qarp.support.words import in_words
+from qarp.support.words import in_words, with_error
 
 Results = list[dict[str, Any]]
 
@@ -92,7 +92,7 @@ def _draw(name: str, results: Results, reference: Results, guess: Score, measure
         )
     # Far below the scores, it would squeeze them together, so then only the legend has it.
     limits = axes.get_ylim()
-    entries[f"{guess.name}, {guess.value:.3f}"] = axes.axhline(guess.value, color=GREY, ls=":")
+    entries[f"{guess.name}, {with_error(guess.value)}"] = axes.axhline(guess.value, color=GREY, ls=":")
     if min(abs(guess.value - limit) for limit in limits) > limits[1] - limits[0]:
         axes.set_ylim(limits)
     shown = range(0, len(settings), -(-len(settings) // _MOST_TICKS))
