@@ -166,6 +166,9 @@ class _Scaled:
             # Only each column's mean and spread are needed of these, and sorted values interpolate faster.
             encoded.sort(axis=0)
             knots, scores = _normal_scores(encoded)
+            # Spreading out mean targets would magnify the noise of cross-fitting, and close the gap between classes.
+            means = list(unscaled.encoder.means)
+            scores[means] = knots[means]
             self.features = replace(unscaled, knots=knots, scores=scores)
             encoded = self.features.finish(encoded)
         # Dividing by the largest magnitude first keeps the squares from overflowing.

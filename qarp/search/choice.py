@@ -14,6 +14,8 @@ _LINEAR_PRICES = (0.0, 1e-4)
 _MORE_IF_THOROUGH = 3
 # Without a price, the circuit to shrink would often be the largest for no gain.
 _SHRINKING_PRICE = 2e-5
+# A linear circuit this far behind won't be picked. Two-qubit gates seldom shrink away, so its stand-in has few.
+_FAR_BEHIND, _TWO_QUBIT_PRICE = 0.05, 2e-3
 
 # The prediction from known tables is as much evidence as a race on this many rows.
 _ROWS_WORTH_THE_PREDICTION = 300
@@ -63,12 +65,16 @@ def merits(scores: np.ndarray, errors: np.ndarray, predicted: np.ndarray, rows: 
     return trust * raced + (1 - trust) * np.where(known, predicted, fair)
 
 
-def worth_shrinking(merit: np.ndarray, costs: np.ndarray, linear: np.ndarray) -> list[int]:
-    """The most promising circuit, and the most promising linear one."""
-    chosen = [int(np.argmax(merit - _SHRINKING_PRICE * costs))]
-    if linear.any():
-        chosen.append(int(np.where(linear, merit, -np.inf).argmax()))
-    return list(dict.fromkeys(chosen))
+def worth_shrinking(
+    merit: np.ndarray, costs: np.ndarray, two_qubit_gates: np.ndarray, linear: np.ndarray
+) -> list[int]:
+    """The most promising circuit, and one that should shrink further: a linear one, unless those are far behind."""
+    best = int(np.argmax(merit - _SHRINKING_PRICE * costs))
+    if (close := linear & (merit > merit[best] - _FAR_BEHIND)).any():
+        second = np.where(close, merit, -np.inf).argmax()
+    else:
+        second = np.argmax(merit - _TWO_QUBIT_PRICE * two_qubit_gates - _SHRINKING_PRICE * costs)
+    return list(dict.fromkeys([best, int(second)]))
 
 
 def frontier(scores: np.ndarray, costs: np.ndarray) -> list[int]:
