@@ -1,5 +1,6 @@
 """A model's circuits as text."""
 
+import textwrap
 from collections.abc import Sequence
 
 from qarp.circuits.drawing import draw
@@ -64,4 +65,4 @@ def draw_model(model: Model, inputs: Sequence[str], width: int = 100, trained: b
         f"{caption}\n{draw(circuit, width, weights if trained else None, inputs)}".strip("\n")
         for caption, (circuit, weights) in captioned(model, trained)
     )
-    return "\n\n".join([*drawings, *undrawn(model, trained)])
+    return "\n\n".join([*drawings, *(textwrap.fill(line, width) for line in undrawn(model, trained))])

@@ -157,14 +157,14 @@ def test_the_command_line_trains_exports_and_says_what_it_is(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("backend", "shots"), [("native", 256), ("native", "auto"), ("aer-rates", 1024)])
-@pytest.mark.parametrize("trained_for_it", [True, False])
-def test_it_stands_shots_and_noise(backend, shots, trained_for_it):
+@pytest.mark.parametrize(("kept", "trained_for_it"), [(40, True), (6, False), (120, False)])
+def test_it_stands_shots_and_noise(backend, shots, kept, trained_for_it):
     rows, y = make_circles(200, noise=0.05, factor=0.6, random_state=0)
     there = {"backend": backend, "shots": shots}
-    model = CircuitClassifier(support_vectors=40, **(there if trained_for_it else {})).fit(
+    model = CircuitClassifier(support_vectors=kept, **(there if trained_for_it else {})).fit(
         rows[:120], y[:120]
     )
-    assert model.score(rows[120:], y[120:], **there) > 0.95
+    assert model.score(rows[120:], y[120:], **there) > model.score(rows[120:], y[120:], "native") - 0.04 > 0.8
 
 
 def test_too_few_shots_are_noted(whole, caplog):

@@ -246,3 +246,14 @@ def test_it_passes_scikit_learns_checks():
         expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason},
         on_skip=None,
     )
+
+
+def test_a_plugins_untraced_embedding_makes_a_kernel_machine(tmp_path):
+    X = rows(40, 3)
+    model = qarp.CircuitClassifier("untraced", family="kernel", support_vectors=8).fit(X, X[:, 0] > 0)
+    model.save(tmp_path / "model.qarp")
+    assert model.score(X, X[:, 0] > 0) > 0.9
+    for backend in (OnlyRun(), "default.qubit"):
+        assert qarp.load(tmp_path / "model.qarp").predict_proba(X[:2], backend) == pytest.approx(
+            model.predict_proba(X[:2])
+        )

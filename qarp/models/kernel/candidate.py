@@ -27,6 +27,9 @@ _MOST_ENTRIES, _ALWAYS_ENOUGH_ROWS = 10_000_000, 5000
 # More rows than tuning saw can resolve a narrower kernel, so the bandwidth grows by this while that helps.
 _NARROWING, _MOST_NARROWINGS, _WORTHWHILE_GAIN = 1.35, 4, 0.01
 _NOISE_ROWS = 16
+# A few picked support vectors would otherwise come in close pairs with huge opposite coefficients, which no device
+# could run. This is about the variance that a few thousand shots leave in a kernel.
+_LEAST_VARIANCE = 2e-4
 _LEAST_WEIGHT = 1e-6
 
 
@@ -156,6 +159,7 @@ class _Fitting:
     def model(self, solved: _Solved, count: int, losses: list[float]) -> KernelModel:
         (kernel, equations, solution), task, held = solved, self.training.task, self.pool
         if count < len(held):
+            equations = equations._replace(noise=equations.noise + _LEAST_VARIANCE * np.eye(len(held)))
             kept = equations.most_useful(count, solution.ridge)
             solution, held = equations.keeping(kept).solved(), held[kept]
         start = task.starting_outputs(self.data.y, self.sample.weights)
@@ -173,6 +177,8 @@ class _Fitting:
             kernel=kernel,
             support_vectors=held,
             own_gains=self.design.gain_spread > 0,
+            typical=len(held) == len(self.pool),
+            spread=scale * float(np.linalg.norm(solution.left_out.std(axis=0))),
             to_probabilities=probabilities - answers,
             # The task reads a model's own error from its last two losses.
             losses=np.array([*losses, solution.loss, solution.loss]),

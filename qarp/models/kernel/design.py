@@ -71,7 +71,7 @@ class KernelDesign:
 
     @property
     def name(self) -> str:
-        return f"{self.embedding} {self.kernel} kernel machine"
+        return f"{self.embedding} {'projected ' * (self.kernel == 'projected')}kernel machine"
 
     @property
     def label(self) -> str:

@@ -67,12 +67,14 @@ class FeatureMap:
     layers: int
     gains: np.ndarray
 
+    def __post_init__(self) -> None:
+        limits.check("gates", self.layers * len(self.circuit.elementary.steps), limits.GATES)
+
     @classmethod
     def of(cls, embedding: str, layout: Layout, layers: int = 1) -> "FeatureMap":
         circuit = embedding_alone(embedding, layout.qubits, layout.width)
         if not circuit.elementary.steps:
             raise InputError(f"the embedding {embedding!r} applies no gates")
-        limits.check("gates", layers * len(circuit.elementary.steps), limits.GATES)
         return cls(circuit, layers, np.ones(layout.columns))
 
     def with_gains(self, gains: np.ndarray) -> "FeatureMap":

@@ -101,9 +101,9 @@ def _measured(
     Equal circuits go in one call, which a device that packs lays side by side.
     """
     alike: dict[Elementary, list[int]] = {}
-    for position, (circuit, _) in enumerate(parts):
-        backend.check_fits(circuit)
-        alike.setdefault(circuit.elementary, []).append(position)
+    for position, part in enumerate(parts):
+        backend.check_fits(part.circuit)
+        alike.setdefault(part.circuit.elementary, []).append(position)
     angles_a_row = wanted.shape[1] * sum(circuit.elementary.slots + 1 for circuit, _ in parts)
     size = max(_ANGLES_AT_ONCE // angles_a_row, 1)
     chunks = [slice(start, start + size) for start in range(0, len(rows), size)]
@@ -122,7 +122,7 @@ def _measured(
                 for position, own in zip(same, np.split(values, len(same)), strict=True):
                     readouts[position][wanted[chunk]] = own
             advance(1)
-            yield np.hstack(readouts)
+            yield np.hstack(list(readouts))
 
 
 def _note_concentration(measured: np.ndarray, exact: np.ndarray, backend: Backend) -> None:

@@ -131,7 +131,7 @@ class Fidelity(Kernel):
     def _pulled_back(self, points: Points, upstream: np.ndarray) -> list[np.ndarray]:
         tables, pulled = iter(points.tables), []
         for states in points.by_factor:
-            by_block = []
+            by_block: list[np.ndarray] = []
             for run in self._runs(states):
                 joined = next(tables)
                 overlap = joined.conj() @ joined.T

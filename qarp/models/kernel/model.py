@@ -23,7 +23,10 @@ _HARMLESS_ERROR, _MOST_ERROR = 0.1, 0.35
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KernelModel(Model):
-    """`support_vectors` are training rows, as features. Where `own_gains` is false, all gains are one bandwidth."""
+    """`support_vectors` are training rows, as features. Where `own_gains` is false, all gains are one bandwidth.
+
+    They are `typical` rows unless they were picked for their use. `spread` is that of the training rows' outputs.
+    """
 
     family = "kernel"
 
@@ -31,6 +34,8 @@ class KernelModel(Model):
     kernel: Kernel
     support_vectors: np.ndarray
     own_gains: bool
+    typical: bool = True
+    spread: float = 0.0
 
     @cached_property
     def parts(self) -> tuple[Part, ...]:
@@ -71,11 +76,14 @@ class KernelModel(Model):
             measured = circuit_by_circuit(self, rows, backend).values
             model = with_lines(self, backend, *straight_lines(measured, exact))
         noise = self.head.reading.covariance(exact, readout_variance(backend, exact))
-        head, error = _steadied(self.head, self.kernel.gram(self.support_vectors), noise)
-        if error > _MOST_ERROR:
+        head = self.head
+        error = np.sqrt(np.vdot(head.coefficients, noise @ head.coefficients))
+        if self.typical and error > _HARMLESS_ERROR * self.spread:
+            head, error = _steadied(head, self.kernel.gram(self.support_vectors), noise)
+        if error > _MOST_ERROR * self.spread > 0:
             note(
                 f"The kernel has concentrated near or below the shot noise on {backend.name}: outputs will be off "
-                f"by about {error:.0%} of their spread. Take more shots, or train the model for that backend."
+                f"by about {error / self.spread:.0%} of their spread. Take more shots, or train for it."
             )
         return replace(model, head=head)
 
@@ -98,16 +106,10 @@ class KernelModel(Model):
 
 
 def _steadied(head: KernelHead, among: np.ndarray, noise: np.ndarray) -> tuple[KernelHead, float]:
-    """The head that comes closest under `noise` to this one's exact outputs, and its error beside their spread."""
-    centred, mean = among - among.mean(axis=0), among.mean(axis=0)
-    signal, own = centred.T @ centred / len(among), head.coefficients
-
-    def error(coefficients: np.ndarray) -> float:
-        lost = coefficients - own
-        squares = np.vdot(lost, signal @ lost) + np.vdot(coefficients, noise @ coefficients)
-        return float(np.sqrt(max(squares, 0.0) / max(np.vdot(own, signal @ own), 1e-12)))
-
-    if error(own) <= _HARMLESS_ERROR:
-        return head, error(own)
-    steadier = np.linalg.solve(signal + noise + 1e-12 * np.eye(len(own)), signal @ own)
-    return KernelHead(head.reading, steadier, head.bias + mean @ (own - steadier)), error(steadier)
+    """The head that comes closest under `noise` to this one's exact outputs, and how close."""
+    mean = among.mean(axis=0)
+    signal = (among - mean).T @ (among - mean) / len(among)
+    steadier = np.linalg.solve(signal + noise + 1e-12 * np.eye(len(mean)), signal @ head.coefficients)
+    lost = head.coefficients - steadier
+    squares = np.vdot(lost, signal @ lost) + np.vdot(steadier, noise @ steadier)
+    return KernelHead(head.reading, steadier, head.bias + mean @ lost), float(np.sqrt(max(squares, 0.0)))

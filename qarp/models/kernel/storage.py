@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, FiniteFloat
+from pydantic import BaseModel, FiniteFloat, StrictBool
 
 from qarp.circuits.storage import circuit_from_data, circuit_to_data
 from qarp.models.kernel.candidate import KernelCandidate
@@ -23,6 +23,8 @@ class _Stored(BaseModel):
     support_vectors: list[list[FiniteFloat]]
     coefficients: list[list[FiniteFloat]]
     bias: list[FiniteFloat]
+    typical: StrictBool
+    spread: FiniteFloat
 
 
 def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
@@ -32,13 +34,16 @@ def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
         "support_vectors": model.support_vectors,
         "coefficients": model.head.coefficients,
         "bias": model.head.bias,
+        "typical": model.typical,
+        "spread": model.spread,
     }
 
 
 def from_data(content: dict[str, Any], task: Task) -> Restored:
     stored, design = _Stored.model_validate(content), among(KernelDesign, content["circuit"])
     circuit = circuit_from_data(content, design.embedding, lambda: design.untuned().feature_map.circuit)
-    gains, held, coefficients, bias = (np.array(numbers) for _, numbers in stored)
+    gains, held = np.array(stored.gains), np.array(stored.support_vectors)
+    coefficients, bias = np.array(stored.coefficients), np.array(stored.bias)
     expect(
         circuit.elementary.steps and circuit.columns and len(gains) % circuit.columns == 0 < len(gains),
         "gains",
@@ -51,5 +56,7 @@ def from_data(content: dict[str, Any], task: Task) -> Restored:
         "kernel": kernel,
         "support_vectors": held,
         "own_gains": design.gain_spread > 0,
+        "typical": stored.typical,
+        "spread": stored.spread,
     }
     return Restored(KernelCandidate(design), KernelModel, own, len(gains))
