@@ -164,7 +164,11 @@ def test_it_stands_shots_and_noise(backend, shots, kept, trained_for_it):
     model = CircuitClassifier(support_vectors=kept, **(there if trained_for_it else {})).fit(
         rows[:120], y[:120]
     )
-    assert model.score(rows[120:], y[120:], **there) > model.score(rows[120:], y[120:], "native") - 0.04 > 0.8
+    assert (
+        model.score(rows[120:], y[120:], **there)
+        > model.score(rows[120:], y[120:], backend="native") - 0.04
+        > 0.8
+    )
 
 
 def test_too_few_shots_are_noted(whole, caplog):
