@@ -28,7 +28,7 @@ _ESCAPES = str.maketrans(
         "²": r"\textsuperscript{2}",
     }
 )
-_SIGNS = {"ahead": "$>$", "behind": "$<$", "undecided": r"$\approx$"}
+_SIGNS = {"ahead": "$>$", "behind": "$<$", "undecided": "vs"}
 
 
 def escaped(text: object, most: int = _MOST_LETTERS) -> str:

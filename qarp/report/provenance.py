@@ -28,7 +28,8 @@ _SETTINGS = ("QARP_CONFIG", "QARP_BACKEND")
 
 def command_words(context: click.Context) -> list[str]:
     """The running command, as quoted words for a POSIX shell. The seed is always spelled out."""
-    arguments, options = [], []
+    arguments: list[str] = []
+    options = []
     for parameter in context.command.params:
         name = parameter.name or ""
         given = context.get_parameter_source(name) is not ParameterSource.DEFAULT or name == "seed"

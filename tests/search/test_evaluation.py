@@ -34,6 +34,20 @@ def test_a_measure_that_decides_the_winner_is_learned(learner):
     assert board["no_verify"].accuracy > 0.88 > 0.82 > board["no_verify (sizes only)"].accuracy
 
 
+def test_only_the_measures_named_are_used(cli, tmp_path):
+    useful, useless = np.random.default_rng(0).random((2, 40))
+    knowledge_where(useful < 0.5, lambda i: {"F1": useful[i], "N1": useless[i]}, range(40)).save(
+        tmp_path / "kb"
+    )
+
+    def accuracy(measure):
+        words = ["--kb", tmp_path / "kb", "--meta-learner", "ridge", "--use-measures", measure, "--json"]
+        lines = cli("kb", "evaluate", *words).json["results"]
+        return next(line["accuracy"] for line in lines if line["method"] == "no_verify")
+
+    assert accuracy("F1") > 0.88 > 0.84 > accuracy("N1")
+
+
 def test_what_only_a_datasets_own_family_knows_does_not_count():
     rng, families = np.random.default_rng(0), np.arange(120) // 6
     measures, first_wins = rng.random((20, 8)), rng.permutation(20) < 10

@@ -28,7 +28,7 @@ def tested(
 
     Holm's correction covers all the tests across tables, and apart from those all the tests on single tables.
     """
-    rows = []
+    rows: Rows = []
     for circuit, rival in pairs:
         paired = [(each, each.of_circuit(circuit), scores_of_rival(each, rival)) for each in tables]
         shared = [(table, own, other) for table, own, other in paired if other is not None]

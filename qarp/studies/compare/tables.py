@@ -102,13 +102,13 @@ def identity(problem: Problem) -> str:
 
 def described(entry: Entry, whole: Problem, scored: Problem) -> dict[str, Any]:
     """An entry of `datasets`."""
-    sizes = {
+    sizes: dict[str, Any] = {
         "rows": len(whole.data),
         "features": int(whole.data.schema.used.sum()),
         "target": None,
         "notes": [],
     }
-    read: dict[str, Any] = whole.table.summary() if whole.table else sizes
+    read = whole.table.summary() if whole.table else sizes
     return read | {
         "name": entry.name,
         "family": entry.family,
