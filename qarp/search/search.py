@@ -178,7 +178,7 @@ class Search:
             # They are compared as they will be once most of their support vectors are gone.
             costs = costs * _FEW_SUPPORT_VECTORS / [entry.summary.support_vectors for entry in wanted]
         two_qubit_gates = np.array([entry.summary.two_qubit_gates_per_row for entry in wanted])
-        return [wanted[i] for i in choice.worth_shrinking(standings.merits, costs, linear)]
+        return [wanted[i] for i in choice.worth_shrinking(standings.merits, costs, two_qubit_gates, linear)]
 
     def _compared(self, result: Recommendation, trial: Trial) -> Recommendation:
         if self.baselines:
