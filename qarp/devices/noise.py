@@ -1,8 +1,9 @@
 """A routed circuit with a device's noise, for the native engine."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache, partial
 from math import cos, pi, sin, sqrt
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _FIXED_GATES = {
     "ecr": (np.kron(_X, _I) - np.kron(_Y, _X)) / sqrt(2),
 }
 # Each gate with angles, as rotations about an axis in the order of time.
-_ROTATIONS = {
+_ROTATIONS: dict[str, Callable[..., Any]] = {
     "rx": lambda theta: [("x", theta)],
     "ry": lambda theta: [("y", theta)],
     "rz": lambda phi: [("z", phi)],

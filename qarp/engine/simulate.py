@@ -81,7 +81,7 @@ class Simulation(NamedTuple):
             pull_back(plan, weights, own, bound, scratch, ones, np.zeros(plan.sums), weights)
             by_term = plan.angles.coefficient[terms, None] * scratch.slopes[plan.angles.rotation[terms]]
             np.add.at(slopes[block], plan.angles.row_input // LANES, by_term)
-        return values.ravel()[: len(rows)], np.hstack(slopes).T[: len(rows)]
+        return values.ravel()[: len(rows)], np.hstack(list(slopes)).T[: len(rows)]
 
     def _by_chunks(self, run: Callable[[slice], Result], rows: int, sets: int) -> list[Result]:
         effort = self.plan.effort * max(sets, 1)

@@ -47,7 +47,7 @@ def build_knowledge(
 ) -> Build:
     """Score every candidate on every table in `folder`, apart from what `output` or `base` already holds."""
     entries = list_tables(folder, target, tuple(drop), terms) + (
-        generated_entries(terms and terms.task) if generated else []
+        generated_entries(terms.task if terms else None) if generated else []
     )
     candidates = {task: [Listing.of(design) for design in designs or space.designs(task)] for task in TASKS}
     wanted = {task: _measure_sets(task, measures) for task in TASKS}

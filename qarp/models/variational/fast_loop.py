@@ -43,8 +43,12 @@ class FastLoop:
 
     def _in_precision(self, precision: type) -> tuple[Plan, np.ndarray, np.ndarray]:
         if precision not in self._converted:
-            plan, table = self._plan.in_precision(precision), np.ascontiguousarray(self._table, precision)
-            self._converted[precision] = plan, table, self._draws.astype(precision)
+            table: np.ndarray = np.ascontiguousarray(self._table, precision)
+            self._converted[precision] = (
+                self._plan.in_precision(precision),
+                table,
+                self._draws.astype(precision),
+            )
         return self._converted[precision]
 
     def __call__(self, run: Descent, watch: np.ndarray = NO_ROWS) -> np.ndarray:
