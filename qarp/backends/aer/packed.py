@@ -1,6 +1,7 @@
 """Rehearses packing: copies are placed as on hardware, and each is simulated alone with its own qubits' noise."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,13 @@ from qarp.support.progress import note
 
 class PackedAerBackend(AerBackend):
     packs = names_qubits = True
-    _caveat_given = False
     # The shortcuts for whole programs would run every row on the best qubits.
     expectations, differentiate = Backend.expectations, Backend.differentiate
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        # A list, so that copies with other shots share it.
+        self._caveat_given: list[bool] = []
 
     def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
         samples = self.sample(Order((Batch(circuit, angles),), self.shots))
@@ -25,7 +30,7 @@ class PackedAerBackend(AerBackend):
 
     def sample(self, order: Order) -> Samples:
         if not self._caveat_given:
-            self._caveat_given = True
+            self._caveat_given.append(True)
             note(f"{self.name}: each copy has its own qubits' noise, but crosstalk isn't simulated")
         circuits, counts, _ = order.demand()
         sheets = lay_out([positions(circuit, self.device) for circuit in circuits], counts, self.device)
