@@ -78,14 +78,14 @@ def kernel_ridge(columns: int, classes: int) -> Any:
     return QKRR(ProjectedQuantumKernel(ChebyshevPQC(QUBITS, 2), Executor("qulacs")), alpha=0.3)
 
 
-# For each task: qarp's estimator, and each peer with the range that it wants its inputs in.
+# For each task: qarp's two estimators, and each peer with the range that it wants its inputs in.
 RIVALS = {
     "classification": (
-        qarp.AutoCircuitClassifier,
+        (qarp.AutoCircuitClassifier, qarp.CircuitClassifier),
         {"VQC": (vqc, (0, 1)), "sQUlearn": (squlearn, (-0.9, 0.9))},
     ),
     "regression": (
-        qarp.AutoCircuitRegressor,
+        (qarp.AutoCircuitRegressor, qarp.CircuitRegressor),
         {"QNNRegressor": (qnn_regressor, (-0.9, 0.9)), "Kernel ridge": (kernel_ridge, (-0.9, 0.9))},
     ),
 }
@@ -105,8 +105,8 @@ def compare(case: Case) -> list[tuple[float, float]]:
     known, new = (
         case.training.data.fitter.encoder.transform(part.values) for part in (case.training.data, case.test)
     )
-    own, peers = RIVALS[case.training.task.name]
-    results = [scored(own(kb=case.knowledge), known, new, case)]
+    (searching, usual), peers = RIVALS[case.training.task.name]
+    results = [scored(model, known, new, case) for model in (searching(kb=case.knowledge), usual())]
     columns = min(QUBITS, known.shape[1])
     for build, limits in peers.values():
         reduce = make_pipeline(StandardScaler(), PCA(columns), MinMaxScaler(limits, clip=True)).fit(known)
@@ -122,16 +122,16 @@ def show(name: str, results: Any) -> None:
 
 def main(folder: str, task: str = "classification") -> int:
     warnings.simplefilter("ignore")
-    own, peers = RIVALS[task]
-    own().fit(np.arange(40.0).reshape(20, 2), np.arange(20) // 10)  # loads the kernels
-    print(f"| Table | qarp, search included | {' | '.join(peers)} |\n|---|---|---|---|")
+    (searching, _), peers = RIVALS[task]
+    searching().fit(np.arange(40.0).reshape(20, 2), np.arange(20) // 10)  # loads the kernels
+    print(f"| Table | qarp, search included | qarp's usual circuit | {' | '.join(peers)} |\n{'|---' * 5}|")
     rows = []
     for case in cases(folder, TABLES, ROWS, task):
         rows.append(compare(case))
         show(case.name, rows[-1])
     means = np.mean(rows, axis=0)
     show("Mean", means)
-    return int(means[:, 0].argmax() != 0 or means[:, 1].argmin() != 0)
+    return int(means[0, 0] <= means[2:, 0].max() or means[0, 1] >= means[2:, 1].min())
 
 
 if __name__ == "__main__":
