@@ -71,11 +71,11 @@ def qnn_regressor(columns: int, classes: int) -> Any:
 
 def kernel_ridge(columns: int, classes: int) -> Any:
     from squlearn import Executor
-    from squlearn.encoding_circuit import ChebyshevPQC
+    from squlearn.encoding_circuit import YZ_CX_EncodingCircuit
     from squlearn.kernel import QKRR, ProjectedQuantumKernel
 
-    # Its default penalty of 1e-6 fits noise, so it gets one that suits these tables.
-    return QKRR(ProjectedQuantumKernel(ChebyshevPQC(QUBITS, 2), Executor("qulacs")), alpha=0.3)
+    # With ChebyshevPQC it learns next to nothing here, and its default penalty of 1e-6 would fit the noise.
+    return QKRR(ProjectedQuantumKernel(YZ_CX_EncodingCircuit(QUBITS, 2), Executor("qulacs")), alpha=0.3)
 
 
 # For each task: qarp's two estimators, and each peer with the range that it wants its inputs in.
@@ -116,7 +116,7 @@ def compare(case: Case) -> list[tuple[float, float]]:
 
 
 def show(name: str, results: Any) -> None:
-    cells = " | ".join(f"{accuracy:.3f} in {seconds:.1f} s" for accuracy, seconds in results)
+    cells = " | ".join(f"{accuracy:.3f} in {seconds:.3g} s" for accuracy, seconds in results)
     print(f"| {name} | {cells} |", flush=True)
 
 
