@@ -1,6 +1,6 @@
-"""Training and the noise study against another install of qarp. Exits with 1 if a target is missed.
+"""Training, recommending and the noise study against another install of qarp. Exits with 1 if a target is missed.
 
-    python benchmarks/against_commit.py PYTHON [fits] [cores] [untraced] [noise]
+    python benchmarks/against_commit.py PYTHON [fits] [cores] [untraced] [noise] [recommend] [wide]
 
 PYTHON has qarp of commit 98497a2 installed. Each time is the least of several runs by the clock, in a process of its
 own and after the kernels are compiled. Fits are whole calls of `CircuitClassifier.fit`, on one core unless it says two.
@@ -18,6 +18,8 @@ from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 
+from scaling import MAKE_TABLE
+
 # Rows, columns, classes, the estimator's keywords, and the target.
 FITS = [
     (1000, 8, 2, {"ansatz": "rx", "qubits": 1}, 2),
@@ -32,6 +34,7 @@ LARGE_FITS = [
     (5000, 32, 10, {"qubits": 4}),
     (500, 20, 2, {"ansatz": "strongly-entangling", "qubits": 10}),
 ]
+RECOMMENDING, WIDE = [(150, 8, 3, 2), (1000, 16, 2, 1), (10_000, 64, 2, 1)], [(10_000, 2000, 26, 3)]
 CORES_TARGET, UNTRACED_TARGET, NOISE_TARGET = 1.6, 4, 3
 UNTRACED = (200, 4, 3, {"embedding": "angle", "qubits": 4, "layers": 4, "steps": 20})
 NOISE = ["noise", "wine", "--qubits", "4", "--layers", "4", "--backend", "aer-torino", "--json"]
@@ -128,6 +131,21 @@ def compare_noise(other: str) -> list[bool]:
     return [show(f"qarp {' '.join(NOISE)}", before, now, NOISE_TARGET, document["tested_rows"] == 178)]
 
 
+def compare_recommending(other: str, shapes: list) -> list[bool]:
+    """Whole commands, on generated files."""
+    met = []
+    for *shape, target in shapes:
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([sys.executable, "-c", MAKE_TABLE, *map(str, shape)], cwd=folder, check=True)
+            command = ["-m", "qarp", "recommend", f"{folder}/t.csv", "--json"]
+            runs = range(2 if shape[0] * shape[1] < 10**5 else 1)
+            before, now = (
+                min(run(python, command, 2)[0] for _ in runs) for python in (other, sys.executable)
+            )
+        met.append(show(f"qarp recommend, {described((*shape, {}))}", before, now, target))
+    return met
+
+
 def main(other: str, *chosen: str) -> int:
     untraced = [
         (*UNTRACED[:3], UNTRACED[3] | {"ansatz": name}, UNTRACED_TARGET)
@@ -138,6 +156,8 @@ def main(other: str, *chosen: str) -> int:
         "cores": compare_cores,
         "untraced": lambda: compare_fits(other, untraced),
         "noise": lambda: compare_noise(other),
+        "recommend": lambda: compare_recommending(other, RECOMMENDING),
+        "wide": lambda: compare_recommending(other, WIDE),
     }
     print("| Rows x columns x classes | Before, ms | Now, ms | Ratio | Target |\n|---|---|---|---|---|")
     met = [each for name in chosen or parts for each in parts[name]()]
