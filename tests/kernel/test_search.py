@@ -32,7 +32,10 @@ def test_kernels_race_only_when_asked_for_and_win_where_they_should(shell):
     accurate = qarp.AutoCircuitClassifier(prefer="accurate").fit(*shell)
     assert families(accurate.recommendation_) == {"variational", "kernel"}
     assert accurate.circuit_.family == "kernel"
-    assert accurate.circuit_.circuits == 160 * 6 == accurate.expectations(shell[0][:1]).size
+    assert accurate.circuit_.circuits == accurate.expectations(shell[0][:1]).size
+    assert accurate.recommendation_.short_list[-1].circuits == 160 * 6, (
+        "the size is for all rows, not a fold's"
+    )
     assert accurate.recommendation_.entanglement.unentangled.family == "variational"
     for narrowed in ({"family": "variational"}, {"backend": "native", "shots": 64}):
         assert families(recommend(*IRIS, prefer="accurate", max_qubits=1, **narrowed)) == {"variational"}
