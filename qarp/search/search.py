@@ -139,7 +139,7 @@ class Search:
         validation, request = self._validation, self.request
         entrants = [*listed.known, *listed.unknown, *listed.to_shrink, *listed.contrasts, *listed.reserves]
         entries = race(entrants, validation, clock)
-        entries += shrink(self._worth_shrinking(entries), self.problem, validation, clock)
+        entries += self._shrunk(entries, clock)
         allowed = [entry for entry in entries if self._allows(entry.summary)]
         if not allowed:
             raise InputError(f"no circuit fits these limits on {self.destination.backend.name}; raise them")
@@ -166,10 +166,19 @@ class Search:
         result = evidence.with_entanglement(result, entries, validation)
         return winner.prospect, self._compared(result, winner.trial)
 
-    def _worth_shrinking(self, entries: list[Entry]) -> list[Entry]:
+    def _shrunk(self, entries: list[Entry], clock: Clock) -> list[Entry]:
+        """Smaller versions of the most promising, and then of the others if none has come within the limits."""
         wanted = [
             entry for entry in entries if self.request.wants(entry.summary.design, entry.summary.size.per_row)
         ]
+        promising = self._worth_shrinking(wanted)
+        smaller = shrink(promising, self.problem, self._validation, clock)
+        for entry in sorted(wanted, key=lambda entry: entry.summary.cost):
+            if entry not in promising and not any(self._allows(each.summary) for each in wanted + smaller):
+                smaller += shrink([entry], self.problem, self._validation, clock)
+        return smaller
+
+    def _worth_shrinking(self, wanted: list[Entry]) -> list[Entry]:
         if not wanted:
             return []
         standings = Standings(wanted, self._validation)
@@ -221,14 +230,16 @@ class Search:
             guessed = float(scorer.values(task.guesses(data)[0])[0])
             level = predict_level(forecast.ranker.experience, forecast.facts, guessed, forecast.signal)
             baselines = level.baselines
+            # Lowered together, since clipping at 1 would hide the differences that the pick is made by.
+            accuracies = gaps + min(level.accuracy, 1 - gaps.max())
             summaries = [
                 replace(
                     each,
-                    accuracy=float(np.clip(level.accuracy + gap, 0, 1)),
+                    accuracy=float(np.clip(accuracy, 0, 1)),
                     accuracy_error=level.error,
                     accuracy_source="prediction",
                 )
-                for each, gap in zip(summaries, gaps, strict=True)
+                for each, accuracy in zip(summaries, accuracies, strict=True)
             ]
         tolerance = self._predicted_tolerance if forecast.signal else np.inf
         winner = choice.smallest_within(gaps, costs_of(listed.known), tolerance)
