@@ -67,7 +67,7 @@ def test_a_pruned_program_reads_out_what_pennylane_gives_for_the_whole():
             NativeBackend().run(narrow.elementary, narrow.angles(own, seen)[:, 0]).values.item(),
         ]
         assert results == pytest.approx([in_pennylane(program, weights, row)] * 2, abs=1e-9)
-        assert kept[pruned.weights].all() and narrow.elementary.counts.cost <= program.elementary.counts.cost
+        assert kept[pruned.weights].all() and narrow.elementary.counts <= program.elementary.counts
         saved, empty = saved + len(program.gates) - len(narrow.gates), empty + pruned.is_empty
     assert saved > 1000 and 5 < empty < 150
 

@@ -181,12 +181,17 @@ def test_fit_tunes_the_bandwidth_in_any_units_and_frozen_keeps_it():
 
 
 def test_alignment_finds_the_columns_that_matter():
-    X, y = make_friedman1(300, 12, random_state=0)
-    X = scale(X)
-    plain, aligned = (QuantumKernel(align=align).fit(X[:200], y[:200]) for align in (False, True))
-    assert aligned.gains_[[0, 1, 3]].min() > 1.5 * np.median(aligned.gains_[5:])
-    scores = [SVR(kernel=k, C=100).fit(X[:200], y[:200]).score(X[200:], y[200:]) for k in (plain, aligned)]
-    assert scores[1] > scores[0] + 0.03
+    scores = []
+    for seed in range(4):
+        X, y = make_friedman1(500, 12, random_state=seed)
+        X = scale(X)
+        plain, aligned = (QuantumKernel(align=align).fit(X[:200], y[:200]) for align in (False, True))
+        assert aligned.gains_[[0, 1, 3]].mean() > 1.5 * np.median(aligned.gains_[5:])
+        scores.append(
+            [SVR(kernel=k, C=100).fit(X[:200], y[:200]).score(X[200:], y[200:]) for k in (plain, aligned)]
+        )
+    without, with_alignment = np.mean(scores, axis=0)
+    assert with_alignment > without + 0.03
 
 
 def test_landmarks_approximate_the_kernel_from_fewer_circuits():

@@ -107,7 +107,7 @@ def test_the_rows_of_a_job_calibrate_each_position(wide, model):
     exact, raw = model.expectations(X), model.expectations(X, "paid")
     scale = np.abs(model.fitted_.model.head.scale)
     calibrated_error = np.abs(model.decision_function(X, "paid") - model.decision_function(X)) / scale
-    assert calibrated_error.mean() < 0.04 and np.abs(raw - exact).mean() > 0.12
+    assert calibrated_error.mean() < min(0.04, np.abs(raw - exact).mean() / 3)
 
 
 def test_no_row_is_corrected_by_its_own_exact_value(wide, model):
