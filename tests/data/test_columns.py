@@ -237,3 +237,13 @@ def test_times_sort_as_they_are_meant(column):
 def test_what_cant_order_the_rows_is_refused(column):
     with pytest.raises(InputError, match="'visit'"):
         as_order(column, "visit")
+
+
+@pytest.mark.parametrize("early", [30, 300, 150_000])
+@pytest.mark.parametrize(("separator", "fraction"), [(";", "2,5"), (",", '"2,5"')])
+def test_marks_that_first_appear_late_are_read_as_early_ones_are(saved, early, separator, fraction):
+    rows = [("price", "weight", "kind")]
+    rows += [(str(100 + i % 800), str(i % 7), "ab"[i % 2]) for i in range(early)]
+    rows += [("1.250", "3", "a"), ("2.000", "4", "b"), ("900", fraction, "a")]
+    table = load_table(saved("\n".join(map(separator.join, rows))), target="kind")
+    assert table.values[-3:].tolist() == [[1250, 3], [2000, 4], [900, 2.5]]

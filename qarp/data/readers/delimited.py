@@ -23,6 +23,7 @@ SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the first: commas also turn 
 SPACES = " "
 _NO_SEPARATOR = "\x1f"
 _SAMPLE_LINES = 200
+_TYPICAL_ROWS = 20
 _LONGEST_LINE = 8_000_000
 
 
@@ -48,12 +49,13 @@ def read_delimited(
     if not any(len(row) == len(names) or any(row) for row in rows[start:]):
         raise InputError("there is a header, but no rows")
     _check_length(file, len(names))
-    decimal = Amounts.of(set(islice((cell for row in sample for cell in row[:200]), 2000))).mark
     footer = _footer(file, separator, known) if len(names) > 1 else []
     rows_only = (offset, max(0, file.size() - offset - sum(map(len, footer))))
-    body = _Body(
-        file, rows_only, separator, names, sample[:20], decimal, known.keeps_rows and len(names) == 1
-    )
+    decimal = Amounts.of(set(islice((cell for row in sample for cell in row[:200]), 2000))).mark
+    marked = [] if decimal else _rows_with_marks(file, rows_only, separator, len(names))
+    decimal = decimal or Amounts.of({cell for row in marked for cell in row}).mark
+    typical = sample[:_TYPICAL_ROWS] + marked
+    body = _Body(file, rows_only, separator, names, typical, decimal, known.keeps_rows and len(names) == 1)
     filled = [
         i for i, cells in enumerate(zip(header or [""] * len(names), *sample, strict=True)) if any(cells)
     ]
@@ -161,6 +163,24 @@ def _footer(file: pa.NativeFile, separator: str, known: Known) -> list[bytes]:
         return not text or (one_cell and is_word(text) and " " in text and text not in known.values)
 
     return list(takewhile(is_prose, reversed(lines)))
+
+
+def _rows_with_marks(file: pa.NativeFile, span: tuple[int, int], separator: str, width: int) -> list[Row]:
+    """The first rows with a point between digits, and those with a comma: a sorted file may show neither until late."""
+    comma = (b'"', rb'"[-0-9.]*[0-9],[0-9]') if separator == "," else (b",", rb",(?<=[0-9],)[0-9]")
+
+    def lines_with(mark: bytes, pattern: bytes) -> Iterator[str]:
+        search, end = re.compile(pattern).search, sum(span)
+        for start in range(span[0], end, BLOCK_BYTES):
+            block = file.read_at(min(BLOCK_BYTES, end - start), start)
+            if mark in block and search(block):
+                # A line that the block's edge has cut could show a mark that the whole line doesn't.
+                whole = block.splitlines()[start > span[0] : -1 if start + BLOCK_BYTES < end else None]
+                yield from (line.decode() for line in whole if search(line))
+
+    searches = [(b".", rb"\.(?<=[0-9]\.)[0-9]"), comma]
+    lines = [line for each in searches for line in islice(lines_with(*each), _TYPICAL_ROWS)]
+    return [row for line in lines for row in _split([line], separator)[0] if len(row) == width]
 
 
 def _check_length(file: pa.NativeFile, width: int) -> None:
