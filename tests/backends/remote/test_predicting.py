@@ -235,3 +235,14 @@ def test_a_refused_fit_names_shots_that_fit(garnet):
     shots = int(str(refusal.value).split()[-1])
     qarp.CircuitClassifier(**SETTINGS, backend="paid", shots=shots).fit(X, Y)
     assert 0.9 < sum(job.estimate for job in Journal().jobs()) <= 1
+
+
+def test_a_regressor_shares_the_chip_and_keeps_its_score(wide):
+    target = np.sin(X[:, 0] / 2) + X[:, 1] / 4
+    model = qarp.CircuitRegressor(**SETTINGS, backend="native").fit(X, target)
+    automatic(wide)
+    expected = estimate(model)
+    error = model.predict(X, "paid") - model.predict(X)
+    assert 0 < np.sqrt(np.mean(error**2)) < 0.2 * target.std()
+    assert executions(wide) <= expected["shots"]
+    assert executions(wide) < sum(job.shots * len(job.rows) for job in Journal().jobs()) / 4
