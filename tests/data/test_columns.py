@@ -247,3 +247,10 @@ def test_marks_that_first_appear_late_are_read_as_early_ones_are(saved, early, s
     rows += [("1.250", "3", "a"), ("2.000", "4", "b"), ("900", fraction, "a")]
     table = load_table(saved("\n".join(map(separator.join, rows))), target="kind")
     assert table.values[-3:].tolist() == [[1250, 3], [2000, 4], [900, 2.5]]
+
+
+def test_points_are_not_guessed_to_be_decimal_beside_whole_hundreds(learn):
+    marked = [f"{1 + i / 8:.3f}" for i in range(38)]
+    with pytest.raises(InputError, match="decimals or for thousands"):
+        learn([*marked, "523", "870"])
+    assert learn([*marked, "0", "999"]).values(pd.DataFrame({"it": ["1.250"]})).item() == 1.25

@@ -88,6 +88,13 @@ class Amounts(NamedTuple):
         return (self.with_point < self.with_comma) | (self.with_point > self.with_comma)
 
     @property
+    def hundreds_among_thousands(self) -> bool:
+        """Whether cells such as `523` and `870` stand out among `4.600`s. One alone may be a code for a gap."""
+        whole = np.abs(self.with_point[self.with_point == self.with_comma])
+        hundreds = whole[whole > max(99, np.median(np.abs(self.with_point[self.doubtful])))]
+        return len(np.unique(hundreds)) > 1 and hundreds.max() < 1000
+
+    @property
     def mark(self) -> str | None:
         """The decimal mark that the cells need in order to be numbers, or MIXED, or None if they don't tell."""
         points, commas = (

@@ -161,7 +161,7 @@ class Column:
         readings = amounts.with_point[doubtful], amounts.with_comma[doubtful]
         only_points = (np.abs(readings[0]) < np.abs(readings[1])).all()
         if expected is None and only_points and MIXED not in (own, source_mark):
-            expected = "."
+            expected = None if self.sizes is None and amounts.hundreds_among_thousands else "."
         likelier = {0: ".", 1: ",", None: expected}[self._likelier(*readings)]
         if likelier and (expected is None or likelier in (expected, self.decimal)):
             return likelier
