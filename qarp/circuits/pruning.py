@@ -19,11 +19,6 @@ class Pruned(NamedTuple):
     weights: np.ndarray
     columns: np.ndarray
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether nothing is left but one idle wire, whose readout is the constant 1."""
-        return not self.program.gates and not self.program.loads
-
 
 def without_weights(program: Program, kept: np.ndarray) -> Pruned:
     """A shorter Program with the same noiseless readout, given that each weight that isn't `kept` is 0."""
@@ -45,13 +40,6 @@ def reading_only(program: Program, columns: Sequence[int] | np.ndarray) -> Progr
     new = {int(old): position for position, old in enumerate(columns)}
     formulas = tuple(moved(formula, int, new.__getitem__) for formula in program.formulas)
     return replace(program, columns=len(columns), formulas=formulas)
-
-
-def weight_groups(program: Program) -> list[np.ndarray]:
-    """Sets of weights, each of which removes at least one gate when all of it is zero. They may overlap."""
-    groups = (sorted({term.weight for term in gate.terms if term.coefficient}) for gate in program.gates)
-    removable = dict.fromkeys(tuple(group) for group in groups if group and NONE not in group)
-    return [np.array(group) for group in removable]
 
 
 def _without_terms(gates: Iterable[Gate], kept: list[bool]) -> Iterator[Gate]:

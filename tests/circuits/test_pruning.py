@@ -9,8 +9,9 @@ from qarp.circuits.accounting import gates_once_bound, parameter_kinds
 from qarp.circuits.assembly import assemble
 from qarp.circuits.gates import NONE, SIGNATURES, Gate, Load, Term, rotation
 from qarp.circuits.program import Program
-from qarp.circuits.pruning import reading_only, weight_groups, without_weights
+from qarp.circuits.pruning import reading_only, without_weights
 from qarp.circuits.storage import program_from_data, program_to_data
+from qarp.models.variational.cuts import cuts_of
 
 WEIGHTS = 12
 FORMULAS = (
@@ -68,7 +69,10 @@ def test_a_pruned_program_reads_out_what_pennylane_gives_for_the_whole():
         ]
         assert results == pytest.approx([in_pennylane(program, weights, row)] * 2, abs=1e-9)
         assert kept[pruned.weights].all() and narrow.elementary.counts <= program.elementary.counts
-        saved, empty = saved + len(program.gates) - len(narrow.gates), empty + pruned.is_empty
+        saved, empty = (
+            saved + len(program.gates) - len(narrow.gates),
+            empty + (not pruned.program.gates and not pruned.program.loads),
+        )
     assert saved > 1000 and 5 < empty < 150
 
 
@@ -99,7 +103,7 @@ def test_rotations_fuse_only_while_they_read_one_column():
 def test_zeroing_any_group_removes_a_gate(ansatz):
     whole = assemble("reupload", ansatz, 2, 3, 5, "last")
     program = without_weights(whole, np.ones(whole.weights, bool)).program
-    groups = weight_groups(program)
+    groups = [np.flatnonzero(cut) for cut in cuts_of(program).weights]
     assert set(np.concatenate(groups)) == set(range(program.weights))
     for group in groups:
         kept = ~np.isin(range(program.weights), group)

@@ -14,8 +14,9 @@ from qiskit.quantum_info import Kraus, SuperOp
 from qiskit_aer import AerSimulator
 
 from qarp.backends.rates import depolarising, readout_channel, relaxation
-from qarp.circuits.gates import NONE, Angle, is_constant
+from qarp.circuits.gates import Angle, is_constant
 from qarp.devices.device import Device
+from qarp.devices.packing import angle_values
 from qarp.devices.routed import Routed
 from qarp.devices.transpiling import qiskit_gate
 from qarp.support import limits
@@ -170,7 +171,7 @@ class _PlainAngles:
         return self._parameters[-1]
 
     def values(self, slots: np.ndarray) -> dict[Any, list[float]]:
-        def value(angle: Angle) -> Any:
-            return sum(factor * (1.0 if slot == NONE else slots[:, slot]) for factor, _, slot in angle)
-
-        return {p: value(angle).tolist() for p, angle in zip(self._parameters, self._angles, strict=True)}
+        return {
+            p: angle_values(angle, slots).tolist()
+            for p, angle in zip(self._parameters, self._angles, strict=True)
+        }

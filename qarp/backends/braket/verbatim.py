@@ -8,11 +8,12 @@ import numpy as np
 
 from qarp.backends.orders import Loaded
 from qarp.circuits.elementary import Elementary
+from qarp.devices.device import PAULIS
 from qarp.devices.packing import angle_values
 from qarp.devices.routed import Routed
 
 _IDENTITY = np.eye(2)
-_PAULIS = {"rx": np.array([[0, 1], [1, 0]]), "ry": np.array([[0, -1j], [1j, 0]]), "rz": np.diag([1, -1])}
+_PAULIS = dict(zip(("rx", "ry", "rz"), PAULIS[1:], strict=True))
 # With the phase that makes its determinant 1, as the rotations' is.
 _HADAMARD = -1j * np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 

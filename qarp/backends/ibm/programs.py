@@ -9,7 +9,7 @@ import numpy as np
 from qarp.backends.base import Estimates
 from qarp.backends.orders import Loaded
 from qarp.backends.spending.packing import parities
-from qarp.circuits.gates import NONE
+from qarp.circuits.gates import is_constant
 from qarp.devices.packing import angle_values
 from qarp.devices.transpiling import REGISTER, qiskit_gate
 
@@ -28,7 +28,7 @@ def pubs(sheet: Sequence[Loaded], qubits: int) -> list[Any]:
         for name, where, angles in routed.operations:
             arguments = []
             for angle in angles:
-                if all(term.formula == NONE for term in angle):
+                if is_constant(angle):
                     arguments.append(sum(term.coefficient for term in angle))
                 else:
                     columns.append(angle_values(angle, rows))

@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from qarp.devices.device import PAULIS
 from qarp.models.kernel.factors import Factor
 from qarp.models.kernel.feature_map import FeatureMap
 from qarp.models.kernel.probes import Ending, overlap_endings, pauli_endings, probe
@@ -19,7 +20,6 @@ from qarp.support.errors import unknown
 # Up to this many amplitudes, one product of matrices costs less than the pass over its result that it saves.
 _MOST_JOINED_AMPLITUDES = 32
 _NUDGE = 1e-6
-_PAULIS = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 
 
 class Points(NamedTuple):
@@ -218,5 +218,5 @@ def _bloch_vectors(states: np.ndarray) -> np.ndarray:
     for wire in range(size.bit_length() - 1):
         split = states.reshape(rows, blocks, 2**wire, 2, size // 2 ** (wire + 1))
         density = np.einsum("rbxiy,rbxjy->rbij", split, split.conj())
-        vectors.append(np.einsum("pji,rbij->rbp", _PAULIS, density).real)
+        vectors.append(np.einsum("pji,rbij->rbp", PAULIS[1:], density).real)
     return np.concatenate(vectors, axis=2)
