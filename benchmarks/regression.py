@@ -33,8 +33,8 @@ LEAST_R2, COVERED = {"small": 0.595, "accurate": 0.610}, (0.88, 0.93)
 def svr(training: Dataset, test: Dataset) -> float:
     features = training.fitter.fit("standard", "select", training.fitter.available)
     model = TransformedTargetRegressor(SVR(C=3), transformer=StandardScaler())
-    model.fit(training.fitter.training_rows(features, training.values, training.y), training.observed)
-    return r2_score(test.observed, model.predict(features.transform(test.values)))
+    model.fit(training.training_inputs(features), training.y)
+    return r2_score(test.y, model.predict(features.transform(test.values)))
 
 
 def measured(entry: Entry, prefer: str, seed: int) -> np.ndarray:

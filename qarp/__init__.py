@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Resolved on first use, so that `import qarp` costs milliseconds.
 _HOMES = {
@@ -34,10 +34,13 @@ _HOMES = {
     "score": "qarp.api.score",
     "sweep": "qarp.studies.sweep",
 }
+_MODULES = ("registry", "testing")
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"qarp.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'qarp' has no attribute {name!r}")
     value = globals()[name] = getattr(import_module(_HOMES[name]), name)
@@ -45,4 +48,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, *_MODULES, "__version__"]

@@ -17,7 +17,7 @@ from qarp.validation.problem import Problem
 _OTHER = ("protocol", "test", "backend", "shots", "noise_aware", "on_device", "gradient", "random_state")
 
 
-def fit(X: Any, y: Any = None, **options: Any) -> Any:
+def fit(X: Any, y: Any = None, sample_weight: Any = None, **options: Any) -> Any:
     """What `qarp fit` does: train the circuit that is named, or else the one that is recommended.
 
     It takes the keywords of `recommend`, apart from the paper's, and of `CircuitClassifier`. Unlike that class, it
@@ -29,7 +29,7 @@ def fit(X: Any, y: Any = None, **options: Any) -> Any:
     known = [*KEYWORDS, *_OTHER, *(field.name for kind in (Request, Terms) for field in fields(kind))]
     if strangers := [name for name in options if name not in known]:
         raise unknown("keyword", strangers[0], known)
-    fitted, recommendation = fitted_with(X, y, options)
+    fitted, recommendation = fitted_with(X, y, options | {"sample_weight": sample_weight})
     estimator = estimator_of(
         fitted, {name: options[name] for name in _OTHER if name in options and name != "test"}
     )

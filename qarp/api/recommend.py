@@ -114,9 +114,7 @@ def _as_in_paper(search: Search, depth_learner: str | None, measures: str) -> Re
         )
     data, request = search.problem.data, search.request
     advice = recommend_as_paper(
-        data.fitter.training_rows(
-            data.fitter.fit("none", "select", data.fitter.available), data.values, data.y
-        ),
+        data.training_inputs(data.fitter.fit("none", "select", data.fitter.available)),
         data.y,
         meta_learner=request.meta_learner,
         depth_learner=depth_learner,

@@ -6,24 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from qarp.data.features import FeatureFitter
+from qarp.data.features import FeatureFitter, Features
 from qarp.data.labels import CLASSIFICATION, as_numbers, encode_labels
 from qarp.data.sampling import LEAST_OF_A_CLASS, strata_of, stratified_sample
 from qarp.data.schema import Schema
+from qarp.data.splitter import random_folds
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """`values` follow `schema`, `y` holds class numbers or floats, and `weights` are above 0.
 
-    Where some targets are outliers, `y` holds them at the edge of the others, and `truth` has them as they are.
+    Where rows depend on each other, `folds` are the splitter's inner folds. Whatever training tunes on held-out rows
+    then holds out one of those at a time.
     """
 
     schema: Schema
     values: np.ndarray
     y: np.ndarray
     weights: np.ndarray
-    truth: np.ndarray | None = None
+    folds: np.ndarray | None = None
 
     @classmethod
     def of(cls, X: Any, y: Any, task: str = CLASSIFICATION) -> "Dataset":
@@ -42,22 +44,12 @@ class Dataset:
     def strata(self) -> np.ndarray:
         return strata_of(self.y)
 
-    @property
-    def observed(self) -> np.ndarray:
-        """The targets that predictions are scored against."""
-        return self.y if self.truth is None else self.truth
-
-    @property
-    def usual(self) -> np.ndarray:
-        """Which rows' targets are no outliers."""
-        return self.y == self.observed
-
     def take(self, rows: np.ndarray) -> "Dataset":
-        truth = None if self.truth is None else self.truth[rows]
-        return Dataset(self.schema, self.values[rows], self.y[rows], self.weights[rows], truth)
+        folds = None if self.folds is None else self.folds[rows]
+        return Dataset(self.schema, self.values[rows], self.y[rows], self.weights[rows], folds)
 
     def sample(self, size: int, rng: np.random.Generator) -> "Dataset":
-        return self if len(self) <= size else self.standing_in(self.sample_rows(size, rng))
+        return self.standing_in(self.sample_rows(size, rng))
 
     def sample_rows(self, size: int, rng: np.random.Generator) -> np.ndarray:
         """About `size` rows, with enough of each rare class to learn it and to score it."""
@@ -66,6 +58,8 @@ class Dataset:
 
     def standing_in(self, rows: np.ndarray) -> "Dataset":
         """These rows in place of all. A class that has more than its share of them is weighted back down."""
+        if len(rows) == len(self):
+            return self
         strata = self.strata
         due = np.bincount(strata) * len(rows) / len(self)
         taken = np.bincount(strata[rows], minlength=len(due))
@@ -75,4 +69,15 @@ class Dataset:
     @cached_property
     def fitter(self) -> FeatureFitter:
         """Fits features on these rows, and on no others."""
-        return FeatureFitter(self.values, self.schema, self.y, self.weights)
+        return FeatureFitter(self.values, self.schema, self.y, self.weights, self._encoding_folds)
+
+    def training_inputs(self, features: Features, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """What a model is trained on: the `features` of these rows, with no row's own fold in a mean target."""
+        values = self.values[rows]
+        if not features.encoder.means:
+            return features.transform(values)
+        return features.finish(features.encoder.cross_fitted(values, self._encoding_folds[rows]))
+
+    @cached_property
+    def _encoding_folds(self) -> np.ndarray:
+        return random_folds(len(self)) if self.folds is None else self.folds

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qarp.data.means import FOLDS, Means, fit_means
+from qarp.data.means import Means, fit_means
 from qarp.data.schema import Schema
 
 # A circuit has few inputs, so past this many categories it needs them summed up in a mean.
@@ -39,12 +39,13 @@ class Encoder:
         values: np.ndarray,
         categorical: np.ndarray,
         y: np.ndarray,
+        folds: np.ndarray,
         used: np.ndarray | None = None,
         few_levels: int = _FEW_LEVELS,
     ) -> "Encoder":
-        """A text column gets means only if it has more than `few_levels` categories."""
+        """A text column gets means only if it has more than `few_levels` categories. `folds` cross-fit them."""
         columns = np.arange(values.shape[1]) if used is None else np.flatnonzero(used)
-        by_column = _text_features(values, columns[categorical[columns]], y, few_levels)
+        by_column = _text_features(values, columns[categorical[columns]], y, folds, few_levels)
         sample = values[:: -(-len(values) // _ROWS_FOR_FILLING)]
         with np.errstate(over="ignore", invalid="ignore"):
             fills = sample.mean(axis=0)
@@ -72,13 +73,11 @@ class Encoder:
             features[:, feature] = means.of(values[:, self.source[feature]])
         return features
 
-    def cross_fitted(self, values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def cross_fitted(self, values: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """`transform` for rows that this was fitted on, where a mean would hold the row's own target."""
         features = self.transform(values)
-        if self.means:
-            fold = np.random.default_rng(0).permutation(len(y)) % FOLDS
-            for feature, means in self.means.items():
-                features[:, feature] = means.out_of_fold(values[:, self.source[feature]], y, fold)
+        for feature, means in self.means.items():
+            features[:, feature] = means.out_of_fold(values[:, self.source[feature]], folds)
         return features
 
     def names(self, schema: Schema) -> list[str]:
@@ -106,7 +105,7 @@ def _median(column: np.ndarray) -> float:
 
 
 def _text_features(
-    values: np.ndarray, columns: np.ndarray, y: np.ndarray, few_levels: int
+    values: np.ndarray, columns: np.ndarray, y: np.ndarray, folds: np.ndarray, few_levels: int
 ) -> dict[int, list[_Feature]]:
     counts = {column: _level_counts(values[:, column]) for column in columns}
     levels = {column: np.count_nonzero(each) for column, each in counts.items()}
@@ -122,7 +121,7 @@ def _text_features(
         most_means = min(most_means, max(_MOST_TEXT_FEATURES // len(columns), 1))
     features: dict[int, list[_Feature]] = {}
     for column in columns:
-        tables = fit_means(values[:, column], y, most_means) if column in averaged else []
+        tables = fit_means(values[:, column], y, folds, most_means) if column in averaged else []
         features[column] = [(column, False, 0.0, means) for means in tables]
         features[column] += [(column, True, level, None) for level in indicators[column]]
     return features

@@ -11,6 +11,7 @@ from qarp.data.encoding import Encoder
 from qarp.data.reduction import principal_axes, rank_columns
 from qarp.data.sampling import strata_of, stratified_sample
 from qarp.data.schema import Schema
+from qarp.data.splitter import random_folds
 
 SCALINGS = ("none", "standard", "quantile")
 REDUCTIONS = ("select", "pca")
@@ -99,21 +100,29 @@ class FeatureFitter:
     """Fits `Features` on one set of training rows, sharing the work between the circuits that ask.
 
     `y` holds class numbers, or floats. Rows of weight 0 are passed over, and `weights` steer the selection.
+    Mean targets are cross-fitted by `folds`, which are random unless given.
     """
 
     def __init__(
-        self, values: np.ndarray, schema: Schema, y: np.ndarray, weights: np.ndarray | None = None
+        self,
+        values: np.ndarray,
+        schema: Schema,
+        y: np.ndarray,
+        weights: np.ndarray | None = None,
+        folds: np.ndarray | None = None,
     ) -> None:
+        folds = random_folds(len(y)) if folds is None else folds
         if weights is not None and not (counted := weights > 0).all():
-            values, y, weights = values[counted], y[counted], weights[counted]
-        self.encoder = Encoder.fit(values, schema.categorical, y, schema.used)
+            values, y, weights, folds = values[counted], y[counted], weights[counted], folds[counted]
+        self.encoder = Encoder.fit(values, schema.categorical, y, folds, schema.used)
         self.available = len(self.encoder.source)
         self._bounds = _training_range(self.encoder, values)
         enough = max(_MOST_FITTING_CELLS // self.available, 5000)
         if len(y) > enough:
             sample = stratified_sample(strata_of(y), enough, np.random.default_rng(0))
-            values, y, weights = values[sample], y[sample], None if weights is None else weights[sample]
-        self._values, self._y, self._weights = values, y, weights
+            values, y, folds = values[sample], y[sample], folds[sample]
+            weights = None if weights is None else weights[sample]
+        self._values, self._y, self._weights, self._folds = values, y, weights, folds
         self._scaled: dict[str, _Scaled] = {}
         self._lock = threading.Lock()
 
@@ -130,16 +139,12 @@ class FeatureFitter:
             return features
         return replace(features, bounds=None, component_bounds=None)
 
-    def training_rows(self, features: Features, values: np.ndarray, y: np.ndarray) -> np.ndarray:
-        """What a model should be trained on, for these of the rows that the features were fitted on."""
-        if features.encoder.means:
-            return features.finish(features.encoder.cross_fitted(values, y))
-        return features.transform(values)
-
     def _fit(self, scaling: str, reduction: str, columns: int) -> Features:
         if scaling not in self._scaled:
             unscaled = Features(self.encoder, self.available, bounds=self._bounds)
-            self._scaled[scaling] = _Scaled(unscaled, self._values, self._y, self._weights, scaling)
+            self._scaled[scaling] = _Scaled(
+                unscaled, self._values, self._y, self._weights, self._folds, scaling
+            )
         scaled = self._scaled[scaling]
         if reduction == "pca":
             return scaled.components(columns)
@@ -154,14 +159,20 @@ class _Scaled:
     _AT_LEAST = 64
 
     def __init__(
-        self, unscaled: Features, values: np.ndarray, y: np.ndarray, weights: np.ndarray | None, scaling: str
+        self,
+        unscaled: Features,
+        values: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray | None,
+        folds: np.ndarray,
+        scaling: str,
     ) -> None:
-        self._values, self._y, self._weights = values, y, weights
+        self._values, self._y, self._weights, self._folds = values, y, weights, folds
         self._ranking, self._axes = np.empty(0, int), np.empty((0, 0))
         self.features = unscaled
         if scaling == "none":
             return
-        encoded, indicator = unscaled.encoder.cross_fitted(values, y), unscaled.encoder.indicator
+        encoded, indicator = unscaled.encoder.cross_fitted(values, folds), unscaled.encoder.indicator
         if scaling == "quantile":
             # Only each column's mean and spread are needed of these, and sorted values interpolate faster.
             encoded.sort(axis=0)
@@ -182,7 +193,7 @@ class _Scaled:
 
     @cached_property
     def _rows(self) -> np.ndarray:
-        return self.features.finish(self.features.encoder.cross_fitted(self._values, self._y))
+        return self.features.finish(self.features.encoder.cross_fitted(self._values, self._folds))
 
     def ranking(self, count: int) -> np.ndarray:
         if len(self._ranking) < count:

@@ -4,56 +4,52 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qarp.data.splitter import INNER_FOLDS
+
 # A category counts as having this many more rows, all average, so that a rare one says little.
 PRIOR_ROWS = 4.0
-FOLDS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """What a table of means was made from. `worth` is the number that each class stands for, if y is classes."""
-
-    sums: np.ndarray
-    counts: np.ndarray
-    worth: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
 class Means:
     """`table` has an entry for each category, then one for a gap and one for an unseen category.
 
-    `number` tells apart several tables of one column, from 1. `evidence` is kept only while training.
+    `number` tells apart several tables of one column, from 1. `without_fold` has the table once for each fold of
+    the training rows, made without that fold. It isn't stored.
     """
 
     table: np.ndarray
     number: int = 0
-    evidence: Evidence | None = None
+    without_fold: np.ndarray | None = None
 
     def of(self, codes: np.ndarray) -> np.ndarray:
         return self.table[_slots(codes, len(self.table))]
 
-    def out_of_fold(self, codes: np.ndarray, y: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    def out_of_fold(self, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """For training rows: each row's mean without its fold, so that no row sees its own target."""
-        if (evidence := self.evidence) is None:
+        if self.without_fold is None:
             return self.of(codes)
-        slots = _slots(codes, len(self.table))
-        cells = slots * FOLDS + fold
-        sums = evidence.sums[slots] - np.bincount(cells, _targets(y, evidence.worth))[cells]
-        counts = evidence.counts[slots] - np.bincount(cells)[cells]
-        return np.where(counts > 0, _shrunk(sums, counts.clip(0), self.table[-1]), self.table[-1])
+        return self.without_fold[folds, _slots(codes, len(self.table))]
 
 
-def fit_means(codes: np.ndarray, y: np.ndarray, most: int) -> list[Means]:
+def fit_means(codes: np.ndarray, y: np.ndarray, folds: np.ndarray, most: int) -> list[Means]:
     """Up to `most` tables for one column. `y` holds class numbers, or floats."""
     size = int(np.nanmax(codes, initial=-1)) + 3
     slots = _slots(codes, size)
-    counts = np.bincount(slots, minlength=size)
+    cells = folds * size + slots
+
+    def totals(numbers: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """For each slot: over all rows, and over those outside each fold."""
+        by_fold = np.bincount(cells, numbers, INNER_FOLDS * size).reshape(INNER_FOLDS, size)
+        return by_fold.sum(axis=0), by_fold.sum(axis=0) - by_fold
+
+    counts, other_counts = totals(None)
     worths = [None] if y.dtype.kind == "f" else list(_class_worths(slots, counts, y, most))
     tables = []
     for number, worth in enumerate(worths, start=int(len(worths) > 1)):
-        targets = _targets(y, worth)
-        sums = np.bincount(slots, targets, minlength=size)
-        tables.append(Means(_shrunk(sums, counts, targets.mean()), number, Evidence(sums, counts, worth)))
+        targets = y if worth is None else worth[y]
+        (sums, other_sums), mean = totals(targets), targets.mean()
+        tables.append(Means(_shrunk(sums, counts, mean), number, _shrunk(other_sums, other_counts, mean)))
     return tables
 
 
@@ -75,9 +71,5 @@ def _slots(codes: np.ndarray, size: int) -> np.ndarray:
     return np.where(known, codes, np.where(np.isnan(codes), gap, unseen)).astype(np.intp)
 
 
-def _targets(y: np.ndarray, worth: np.ndarray | None) -> np.ndarray:
-    return y if worth is None else worth[y]
-
-
 def _shrunk(sums: np.ndarray, counts: np.ndarray, mean: float) -> np.ndarray:
-    return (sums + PRIOR_ROWS * mean) / (counts + PRIOR_ROWS)
+    return np.where(counts > 0, (sums + PRIOR_ROWS * mean) / (counts + PRIOR_ROWS), mean)

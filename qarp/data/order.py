@@ -32,6 +32,11 @@ def as_order(column: Any, name: str = "time") -> np.ndarray:
     return order
 
 
+def holds_numbers(name: str, column: np.ndarray) -> bool:
+    """Whether a column of times is plain numbers, and not dates or text."""
+    return understand(name, as_arrow(column, name), None, "keep", dates=True).column.kind == "number"
+
+
 def _ranks(texts: list[str], name: str) -> np.ndarray:
     """For texts that differ only in their numbers, of which the first counts most."""
     for text in texts:

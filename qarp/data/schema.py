@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -79,6 +79,14 @@ class Schema:
     def ignoring(self, names: Iterable[str]) -> "Schema":
         """The same columns, of which these are no source of features and needn't be in named rows."""
         return replace(self, ignored=self.ignored | set(names))
+
+    def open_ended_in(self, names: Collection[str]) -> "Schema":
+        """The same columns, of which these may have none but new categories in new rows."""
+        columns = (
+            replace(column, open_ended=True) if column.levels and column.name in names else column
+            for column in self.columns
+        )
+        return replace(self, columns=tuple(columns))
 
     def values(self, X: Any, model: str = "the model") -> np.ndarray:
         """The values of new rows. Named columns are matched by name, and others by position."""

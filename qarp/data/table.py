@@ -116,12 +116,14 @@ def load_table(
     keep: Sequence[str | int] = (),
     categorical: Sequence[str | int] = (),
     aside: Sequence[str | int] = (),
+    time: str | int | None = None,
     task: str | None = None,
 ) -> Table:
     """Read a file, `-` for standard input, or a built-in set.
 
     Columns are given by name, or by position from 0. `keep` and `categorical` overrule how a column was
-    understood, and those in `aside` go to `Table.aside`. `seed` draws the synthetic sets. Without a `task`,
+    understood, and those in `aside` go to `Table.aside`. So does the column `time`, which also stays a feature
+    if it holds numbers and isn't dropped. `seed` draws the synthetic sets. Without a `task`,
     a target that can be classes is, and other numbers make a regression.
     """
     source = os.fspath(source)
@@ -131,10 +133,12 @@ def load_table(
         [each] if isinstance(each, str | int) else list(each) for each in (drop, keep, categorical, aside)
     ]
     # "y" is as likely a value as a name, and digits are positions.
-    names = {str(name).casefold() for name in chain(roles.TARGET_NAMES, [target], *lists) if name is not None}
+    names = {
+        str(name).casefold() for name in chain(roles.TARGET_NAMES, [target, time], *lists) if name is not None
+    }
     known = Known({name for name in names if name != "y" and not name.isdecimal()})
     with open_sheet(source, known, seed) as sheet:
-        plan = _Plan.of(sheet, target, *lists)
+        plan = _Plan.of(sheet, target, time, *lists)
         return _tabulate(sheet, "stdin" if source == "-" else Path(source).name, plan, task)
 
 
@@ -147,12 +151,14 @@ class _Plan:
     left_out: dict[str, str]
     aside: list[str]
     wishes: dict[str, Wish]
+    time_feature: str | None
 
     @classmethod
     def of(
         cls,
         sheet: Sheet,
         target: str | int | None,
+        time: str | int | None,
         drop: _Chosen,
         keep: _Chosen,
         categorical: _Chosen,
@@ -163,8 +169,13 @@ class _Plan:
         wishes = roles.wishes_for(sheet.names, keep, categorical)
         if both := [column for column in wishes if column in left_out]:
             raise InputError(f"column {both[0]!r} can't be both dropped and used")
+        times = [] if time is None else [roles.find_column(sheet.names, time)]
+        time_feature = next((name for name in times if name not in (*left_out, *set_aside)), None)
+        set_aside += times
         left_out |= dict.fromkeys(set_aside, _SET_ASIDE)
-        return cls(*roles.choose_target(sheet, target, list(left_out)), left_out, set_aside, wishes)
+        return cls(
+            *roles.choose_target(sheet, target, list(left_out)), left_out, set_aside, wishes, time_feature
+        )
 
 
 def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
@@ -183,9 +194,10 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     except InputError as error:
         raise InputError(f"{error} (the target is column {target!r}; --target chooses another)") from error
 
-    aside = {
-        column: read_aside(column, cells.pop(column), sheet.decimal)[labelled] for column in set(plan.aside)
-    }
+    aside = {column: read_aside(column, cells[column], sheet.decimal)[labelled] for column in set(plan.aside)}
+    if (time := plan.time_feature) and (time in plan.wishes or aside[time].dtype.kind in "iuf"):
+        del left_out[time]
+        plan = replace(plan, wishes={time: "keep", **plan.wishes})
     left_out |= {column: _NESTED for column in cells if pa.types.is_nested(cells[column].type)}
     columns = _read_features(sheet, cells, left_out, wishes)
     unlabelled = _count_unlabelled(columns, labelled)

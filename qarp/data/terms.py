@@ -40,7 +40,8 @@ class Terms:
         self, source: PathLike, target: str | None = None, drop: Sequence[str] = (), seed: int = 0
     ) -> Table:
         """A file, with the columns that these terms name set aside."""
-        aside = list(self.columns.values())
+        named = self.columns
+        time = named.pop("time", None)
         return load_table(
             source,
             target,
@@ -48,6 +49,7 @@ class Terms:
             seed,
             keep=self.keep,
             categorical=self.categorical,
-            aside=aside,
+            aside=list(named.values()),
+            time=time,
             task=self.task,
         )

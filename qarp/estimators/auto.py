@@ -43,7 +43,7 @@ class ChosenCircuit(CircuitEstimator):
     on_device: str = "calibrate"
     gradient: str = "auto"
 
-    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, time: Any = None) -> Self:
         """Choose and train on `X`, an array or frame of shape (rows, columns), and the target `y`."""
         warm, options = self._warm, self.get_params(deep=False)
         problem = self._problem(X, y, detect=not warm, groups=groups, time=time, sample_weight=sample_weight)

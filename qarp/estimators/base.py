@@ -47,10 +47,12 @@ class CircuitEstimator(BaseEstimator):
     def _problem(self, X: Any, y: Any, detect: bool, **given: Any) -> Problem:
         if y is not None and np.asarray(y).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        terms = Terms.among(self.get_params(deep=False) | given | {"task": self._task})
-        return Problem.of(
-            X, y, terms, detect=detect, like=(warm.schema, warm.model.task) if (warm := self._warm) else None
-        ).announced()
+        options = self.get_params(deep=False)
+        terms = Terms.among(options | given | {"task": self._task})
+        like = (warm.schema, warm.model.task) if (warm := self._warm) else None
+        # The paper's protocol draws from the rows as they are.
+        merge_copies = options.get("protocol") != "paper"
+        return Problem.of(X, y, terms, detect=detect, merge_copies=merge_copies, like=like).announced()
 
     @property
     def _warm(self) -> Fitted | None:

@@ -41,7 +41,7 @@ class Fitted:
                 "this model was never scored on held-out rows, which intervals need: fit it without --no-verify, "
                 "or in Python with intervals=True, or call calibrate_intervals"
             )
-        return self.intervals.predict(self.model, values, backend, coverage)
+        return self.intervals.predict(self.model, self.schema, values, backend, coverage)
 
     @classmethod
     def of(

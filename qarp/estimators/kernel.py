@@ -173,7 +173,7 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
                 aligned.gains * np.linalg.norm(kernel.gains) / np.linalg.norm(aligned.gains)
             )
         return (
-            tuning.tune(kernel, samples, tuning.leave_one_out, 0.0).kernel
+            tuning.tune(kernel, samples, tuning.held_out_error, 0.0).kernel
             if self.bandwidth is None
             else kernel
         )

@@ -25,13 +25,20 @@ class _StoredIntervals(BaseModel):
     ends: tuple[FiniteFloat, FiniteFloat]
     sizes: tuple[FiniteFloat, FiniteFloat]
     scores: list[FiniteFloat]
-    backend: str
+    # Format 2 has none of these.
+    effects: list[FiniteFloat] | None = None
+    independent: FiniteFloat | None = None
+    noise: FiniteFloat = 0.0
 
-    def intervals(self) -> Intervals:
+    def intervals(self, columns: int) -> Intervals:
+        effects = np.zeros(columns) if self.effects is None else np.array(self.effects)
+        independent = len(self.scores) if self.independent is None else self.independent
         expect(
             self.ends[0] <= self.ends[1] and min(self.sizes) > 0 <= min(self.scores, default=-1), "intervals"
         )
-        return Intervals(np.array(self.ends), np.array(self.sizes), np.sort(self.scores), self.backend)
+        expect(len(effects) == columns and min(*effects, self.noise) >= 0 < independent, "intervals")
+        ends, sizes = np.array(self.ends), np.array(self.sizes)
+        return Intervals(ends, sizes, np.sort(self.scores), effects, independent, self.noise)
 
 
 class _Stored(BaseModel):
@@ -93,7 +100,7 @@ def read_model(path: PathLike) -> Fitted:
             CircuitSummary,
             stored.circuit | {"design": candidate.design, "size": size},
         )
-        intervals = stored.intervals.intervals() if stored.intervals else None
+        intervals = stored.intervals.intervals(len(schema.columns)) if stored.intervals else None
         return Fitted(candidate, model, schema, summary, stored.target, stored.layout, intervals)
 
 

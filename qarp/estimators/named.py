@@ -51,10 +51,10 @@ class NamedCircuit(CircuitEstimator):
     def _cross_validates(self) -> bool:
         return False
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, time: Any = None) -> Self:
         """Train on `X`, an array or frame of shape (rows, columns), and the target `y`.
 
-        Where nothing is scored, `groups` and `time` only keep the columns that they name from being features.
+        `groups` and `time` say which rows belong together, for whatever is scored or tuned on held-out rows.
         """
         warm, options = self._warm, self.get_params(deep=False)
         scored = self._cross_validates and not warm

@@ -11,7 +11,8 @@ from qarp.estimators.auto import ChosenCircuit
 from qarp.estimators.base import BackendChoice, CircuitEstimator, Shots
 from qarp.estimators.named import NamedCircuit
 from qarp.models import running
-from qarp.validation.intervals import Intervals
+from qarp.validation.intervals import Intervals, noise_in
+from qarp.validation.problem import group_numbers
 
 
 class _Regressor(RegressorMixin, CircuitEstimator):
@@ -25,12 +26,17 @@ class _Regressor(RegressorMixin, CircuitEstimator):
         return self._fitted.with_interval(self._values(X), self._backend(backend, shots), coverage)[:, 1:]
 
     def calibrate_intervals(
-        self, X: Any, y: Any, backend: BackendChoice = None, *, shots: Shots = None
+        self, X: Any, y: Any, backend: BackendChoice = None, *, shots: Shots = None, groups: Any = None
     ) -> Self:
-        """Take the intervals from these labelled rows, which the model must not have been trained on."""
-        data, device = self._labelled(X, y), self._backend(backend, shots)
-        answers = running.predict(self._fitted.model, data.values, device).answers
-        return self._adopt(replace(self._fitted, intervals=Intervals.of(data.y, answers, device.name)))
+        """Take the intervals from these labelled rows, which the model must not have been trained on.
+
+        With `groups`, a value for each row, the intervals are for new groups.
+        """
+        model, data, device = self._fitted.model, self._labelled(X, y), self._backend(backend, shots)
+        units = np.arange(len(data)) if groups is None else group_numbers(groups, len(data))
+        answers = running.predict(model, data.values, device).answers
+        intervals = Intervals.of(model, data, answers, units, noise_in(answers, model, data.values, device))
+        return self._adopt(replace(self._fitted, intervals=intervals))
 
 
 @dataclass(eq=False, repr=False)

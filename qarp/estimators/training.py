@@ -11,7 +11,6 @@ from qarp.search.request import Request
 from qarp.search.result import Recommendation
 from qarp.search.search import Search
 from qarp.support.progress import note
-from qarp.validation.intervals import Intervals
 from qarp.validation.problem import Problem
 from qarp.validation.reading import held_back
 
@@ -34,8 +33,6 @@ def fit_by_search(
     )
     result = search.tested(replace(result, model=model, trained=True))
     fitted = Fitted.of(problem, result.candidate, model, result.best)
-    if (held_out := result.held_out) and result.task == REGRESSION:
-        fitted = replace(
-            fitted, intervals=Intervals.of(held_out.y, held_out.prediction.answers, result.backend)
-        )
+    if result.held_out and result.task == REGRESSION:
+        fitted = replace(fitted, intervals=search.intervals(result))
     return fitted, result

@@ -87,7 +87,7 @@ def _studies(
     advance: Advance,
 ) -> Iterator[Study]:
     for entry, whole in usable(entries, lambda entry: (entry, entry.load()), build.skipped, advance):
-        digest, record, scheme = digest_of(whole.data), records.get(entry.name), whole.splitter.scheme
+        digest, record, scheme = digest_of(whole.as_given), records.get(entry.name), whole.splitter.scheme
         task = whole.task.name
         if record is None or (record.digest, record.tested_on) != (digest, scheme):
             if record is not None:

@@ -10,6 +10,7 @@ import numpy as np
 from qarp import registry
 from qarp.backends.native import NativeBackend
 from qarp.data.dataset import Dataset
+from qarp.data.splitter import Split
 from qarp.knowledge.space import fit_designs
 from qarp.knowledge.store import Listing, Record, Score
 from qarp.measures.profile import profile
@@ -22,7 +23,6 @@ from qarp.support.threads import one_blas_thread
 from qarp.validation.baselines import baseline_predictions, tune_baselines
 from qarp.validation.cross_validation import MOST_ROWS, CrossValidation
 from qarp.validation.problem import Problem
-from qarp.validation.splitter import Split
 
 _TEST_SHARE = 0.3
 # What baselines are offered beside all columns, where no one circuit sets it: the middle of the candidates' range.

@@ -10,6 +10,7 @@ from qarp import registry
 from qarp.data.dataset import Dataset
 from qarp.data.encoding import MANY_LEVELS, Encoder
 from qarp.data.labels import CLASSIFICATION, REGRESSION, task_of
+from qarp.data.splitter import random_folds
 from qarp.hookspecs import MeasureSet
 from qarp.measures import sets
 from qarp.measures.sample import canonical_sample
@@ -111,9 +112,12 @@ def _sets_named(names: Sequence[str], task: str) -> list[MeasureSet]:
 def _features(values: np.ndarray, categorical: np.ndarray, y: np.ndarray) -> np.ndarray:
     if not categorical.any() and not np.isnan(values).any():
         return np.ascontiguousarray(values)
+    folds = random_folds(len(y))
     # The median of values near the largest float can overflow.
     with np.errstate(over="ignore", invalid="ignore"):
-        features = Encoder.fit(values, categorical, y, few_levels=MANY_LEVELS).cross_fitted(values, y)
+        features = Encoder.fit(values, categorical, y, folds, few_levels=MANY_LEVELS).cross_fitted(
+            values, folds
+        )
     return np.ascontiguousarray(np.nan_to_num(features, copy=False))
 
 

@@ -1,12 +1,17 @@
 """What held-out predictions say of a circuit, beside guessing, classical models and other circuits."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from qarp.data.dataset import Dataset
+from qarp.models.fitting import Destination
 from qarp.models.tasks.task import Prediction
 from qarp.search.race import Entry
-from qarp.search.result import Comparison, Entanglement, HeldOut, Recommendation
+from qarp.search.result import Comparison, Entanglement, HeldOut, Recommendation, SecondScore
 from qarp.search.standings import Standings
+from qarp.support.errors import InputError
 from qarp.validation.baselines import baseline_predictions, linear_model, tune_baselines
 from qarp.validation.cross_validation import CrossValidation, Trial
 from qarp.validation.problem import Problem
@@ -32,14 +37,29 @@ def shows_signal(prediction: Prediction, scorer: Scorer) -> bool:
 def with_held_out(
     result: Recommendation, prediction: Prediction, trial: Trial, validation: CrossValidation
 ) -> Recommendation:
-    scorer = validation.scorer
+    scorer, exact = validation.scorer, trial.noiseless or trial.prediction
+    noise = float(np.sqrt(np.mean((trial.prediction.answers - exact.answers) ** 2)))
     return replace(
         result,
         verified=True,
         beats_majority=beats_guessing(prediction, scorer),
-        held_out=HeldOut(scorer.data.observed, scorer.data.weights, prediction, scorer.data.usual),
+        held_out=HeldOut(scorer.data.y, scorer.data.weights, prediction, noise),
         losses=trial.models[0].losses,
     )
+
+
+def with_second_score(result: Recommendation, problem: Problem, destination: Destination) -> Recommendation:
+    """The same circuit's score under a dependence that the table leaves open, if there is one."""
+    if (possibility := problem.possibility) is None:
+        return result
+    score = None
+    # Other splits may leave nothing to train on, or a circuit that can't be pruned as far.
+    with suppress(InputError):
+        validation = CrossValidation.of(problem.assuming(possibility), destination)
+        if not validation.why_no_score:
+            (trial,) = validation.trials([result.candidate], f"Scoring on {possibility.tested_on}")
+            score = validation.scorer.score(trial.prediction)
+    return replace(result, second_score=SecondScore(possibility.tested_on, possibility.option, score))
 
 
 def with_entanglement(

@@ -54,10 +54,7 @@ class Forecast:
     def __init__(self, problem: Problem, request: Request, seed: int) -> None:
         self.available, self.outputs = problem.data.fitter.available, problem.task.outputs
         task = problem.task.name
-        knowledge, data = (
-            _without(open_knowledge(request.kb, task), problem.data),
-            problem.without_copies().data,
-        )
+        knowledge, data = _without(open_knowledge(request.kb, task), problem.as_given), problem.data
         if problem.task.balanced:
             # Counting each class equally is like having a balanced table, which the knowledge base knows about.
             data = data.take(balanced_sample(data.y, np.random.default_rng(seed)))

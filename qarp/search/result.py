@@ -24,12 +24,15 @@ _UNEVEN = 1.5
 
 
 class HeldOut(NamedTuple):
-    """The tested rows' targets and weights, what was predicted for them, and which are no outliers."""
+    """The tested rows' targets and weights, and what was predicted for them.
+
+    `noise` is the root mean square by which the backend moved the circuit's answers from the exact ones.
+    """
 
     y: np.ndarray
     weights: np.ndarray
     prediction: Prediction
-    usual: np.ndarray
+    noise: float
 
 
 class Comparison(NamedTuple):
@@ -61,6 +64,18 @@ class Entanglement(NamedTuple):
         } | _difference(self.lead)
 
 
+class SecondScore(NamedTuple):
+    """The circuit's `score` on another kind of new row, which the table can't rule out. `option` asks for those."""
+
+    tested_on: str
+    option: str
+    score: Score | None
+
+    def to_dict(self) -> dict[str, Any]:
+        value, error = self.score or (None, None)
+        return {"tested_on": self.tested_on, "option": self.option, "score": value, "score_error": error}
+
+
 def _difference(lead: Score) -> dict[str, Any]:
     return {"difference": lead.value, "difference_error": lead.error, "verdict": lead.verdict}
 
@@ -83,6 +98,9 @@ class Recommendation(Showable):
     entanglement : the best entangled circuit beside the best unentangled one.
     verified : whether circuits were scored. If not, all accuracies are predictions.
     tested_on, notes : what the tested rows were, and what qarp noticed about rows that depend on others.
+    second_score : where it is unclear whether new rows will bring new values of a column, or come later, the
+        circuit's score if they do.
+    why_no_score : why nothing was scored, although that was asked for.
     beats_majority : whether the circuit is clearly better than always giving one answer; None if nothing was
         trained, unless the measures find no signal at all.
     test, test_baselines : every metric on the test rows, for the circuit and for each baseline.
@@ -109,6 +127,8 @@ class Recommendation(Showable):
     verified: bool = False
     held_out: HeldOut | None = None
     losses: np.ndarray | None = None
+    second_score: SecondScore | None = None
+    why_no_score: str | None = None
     beats_majority: bool | None = None
     baselines: dict[str, float] = field(default_factory=dict)
     baseline_errors: dict[str, float] = field(default_factory=dict)
@@ -199,9 +219,10 @@ class Recommendation(Showable):
     @property
     def without_outliers(self) -> float | None:
         """The held-out score on the rows whose targets are no outliers, where some are."""
-        if self.held_out is None or self.held_out.usual.all():
+        task = self.model.task
+        if self.held_out is None or (usual := ~task.outliers(self.held_out.y)).all():
             return None
-        task, (y, weights, prediction, usual) = self.model.task, self.held_out
+        y, weights, prediction, _ = self.held_out
         value = float(task.measure.compute(task, y, prediction, (weights * usual)[None, :])[0])
         return value if isfinite(value) else None
 
@@ -209,6 +230,17 @@ class Recommendation(Showable):
     def warnings(self) -> list[str]:
         """What the user should know before relying on the circuit."""
         remarks, guess = [], in_words(self.model.task.guess_name)
+        if self.why_no_score:
+            remarks.append(
+                f"There is no score: {self.why_no_score}. The circuit was picked by prediction alone."
+            )
+        if self.second_score:
+            tested_on, option, score = self.second_score
+            figure = f"{in_words(self.best.metric)} is {with_error(*score)}" if score else "score is unknown"
+            remarks.append(f"On {tested_on}, its {figure}. If your new rows will be such, pass {option}.")
+        if self.without_outliers is not None:
+            figure = f"{in_words(self.best.metric)} is {with_error(self.without_outliers)}"
+            remarks.append(f"Outliers weigh on the score. On the other held-out rows, its {figure}.")
         if self.beats_majority is False and self.held_out is None:
             remarks.append(f"The measures find no signal, so expect the {guess}'s score. A race would tell.")
         elif self.beats_majority is False and self.held_out:
@@ -216,9 +248,6 @@ class Recommendation(Showable):
             uneven = self.best.metric == "accuracy" and counts.max() > _UNEVEN * counts.min()
             hint = " If the rare classes matter, use the metric balanced_accuracy." * bool(uneven)
             remarks.append(f"No circuit is clearly better than always predicting the {guess}.{hint}")
-        if self.without_outliers is not None:
-            score = f"{in_words(self.best.metric)} is {with_error(self.without_outliers)}"
-            remarks.append(f"Outliers weigh on the score. On the other held-out rows, its {score}.")
         if self.not_considered:
             names = ", ".join(self.not_considered)
             remarks.append(
@@ -245,7 +274,9 @@ class Recommendation(Showable):
             "measures",
         )
         words = ("task", "tested_on", "notes", "rule", "account", "not_considered", "warnings")
-        comparisons = {name: getattr(self, name) for name in ("comparison", "linear", "entanglement")}
+        comparisons = {
+            name: getattr(self, name) for name in ("comparison", "linear", "entanglement", "second_score")
+        }
         return {
             "recommendation": self.best.to_dict(),
             "listed_as": self.listed_as and self.listed_as.to_dict(),

@@ -30,6 +30,7 @@ from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.threads import one_blas_thread
 from qarp.validation.cross_validation import LEAST_TESTED_ROWS, CrossValidation, Trial
+from qarp.validation.intervals import Intervals
 from qarp.validation.problem import Problem
 from qarp.validation.scorer import Scorer, scores_of
 
@@ -55,13 +56,21 @@ class Search:
         costly = self.request.family == KernelCandidate.family and not is_native(self._local.backend)
         return CrossValidation.of(self.problem, self._local, LEAST_TESTED_ROWS if costly else None)
 
+    @cached_property
+    def _why_no_score(self) -> str | None:
+        return self._validation.why_no_score if self.request.verify else None
+
+    @property
+    def _verifies(self) -> bool:
+        return self.request.verify and not self._why_no_score
+
     @one_blas_thread()
     def recommend(self) -> Recommendation:
-        clock = Clock(self.request.time_budget)
-        forecast = Forecast(self.problem, self.request, self.destination.seed)
-        kernels = kernel_prospects(self.problem, self.request, self._local.backend)
-        listed = short_list(forecast, self.request, self._local.backend, self._predicted_tolerance, kernels)
-        winner, result = self._race(listed, clock) if self.request.verify else self._predict(listed, forecast)
+        clock, request = Clock(self.request.time_budget), replace(self.request, verify=self._verifies)
+        forecast = Forecast(self.problem, request, self.destination.seed)
+        kernels = kernel_prospects(self.problem, request, self._local.backend)
+        listed = short_list(forecast, request, self._local.backend, self._predicted_tolerance, kernels)
+        winner, result = self._race(listed, clock) if request.verify else self._predict(listed, forecast)
         experience = forecast.experience
         return replace(
             result,
@@ -92,7 +101,7 @@ class Search:
             two_qubit_gates, gates = summary.size.per_row
             size = f"{summary.qubits} qubits, and {gates} gates a row, {two_qubit_gates} of them two-qubit"
             raise InputError(f"{summary.label} has {size}, which is past the limits given")
-        if not self.request.verify:
+        if not self._verifies:
             return self._result(candidate, summary, trained)
         (trial,) = self._validation.trials([candidate], "Cross-validating")
         result = self._result(
@@ -133,6 +142,7 @@ class Search:
             inputs=shown.features.names(problem.data.schema),
             tested_on=problem.splitter.scheme,
             notes=list(problem.notes),
+            why_no_score=self._why_no_score,
         )
 
     def _race(self, listed: ShortList, clock: Clock) -> tuple[Prospect, Recommendation]:
@@ -190,6 +200,7 @@ class Search:
         return [wanted[i] for i in choice.worth_shrinking(standings.merits, costs, two_qubit_gates, linear)]
 
     def _compared(self, result: Recommendation, trial: Trial) -> Recommendation:
+        result = evidence.with_second_score(result, self.problem, self._local)
         if self.baselines:
             result = evidence.with_baselines(result, trial, self._validation, self.problem, self.test)
         return result
@@ -202,6 +213,14 @@ class Search:
             result.model if result.trained else self._trained(result.candidate), self.problem.data
         )
         return replace(result, test=scores_of(model, self.test, self._local.backend))
+
+    def intervals(self, result: Recommendation) -> Intervals:
+        """For a regression that was scored, from its held-out errors."""
+        assert result.held_out
+        scorer, held_out = self._validation.scorer, result.held_out
+        return Intervals.of(
+            result.model, scorer.data, held_out.prediction.answers, scorer.units, held_out.noise
+        )
 
     def priced(self, result: Recommendation) -> Recommendation:
         """With what predicting would cost, if the destination charges."""
@@ -226,7 +245,7 @@ class Search:
             self._unscored(each.candidate, each.candidate.untrained(data, task)) for each in listed.known
         ]
         baselines = {}
-        if task.metric in task.predicted_metrics:
+        if task.metric in task.predicted_metrics and not self._why_no_score:
             guessed = float(scorer.values(task.guesses(data)[0])[0])
             level = predict_level(forecast.ranker.experience, forecast.facts, guessed, forecast.signal)
             baselines = level.baselines

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from qarp.data.dataset import Dataset
+from qarp.data.splitter import Split
 from qarp.models.model import Training
 from qarp.models.variational.candidate import VariationalCandidate
 from qarp.models.variational.lesson import Lesson
 from qarp.models.variational.protocols import PaperProtocol
 from qarp.models.variational.trainer import Trainer
 from qarp.support.threads import thread_map
-from qarp.validation.splitter import Split
 
 TEST_SHARE = 0.3
 
@@ -42,7 +42,7 @@ def _peaks(
     model = candidate.untrained(known, training.task)
     inputs = model.features.transform(data.values)
     if known is not data:
-        inputs[splits[0].training] = known.fitter.training_rows(model.features, known.values, known.y)
+        inputs[splits[0].training] = known.training_inputs(model.features)
     lesson, trainer = (
         Lesson(training.task, data, inputs, np.arange(len(data)), data.weights),
         Trainer(model, inputs, training),

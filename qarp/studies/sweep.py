@@ -134,6 +134,8 @@ def _by_folds(
     problem: Problem, candidates: list[VariationalCandidate], destination: Destination
 ) -> Iterator[CircuitSummary]:
     validation = CrossValidation.of(problem, destination)
+    if validation.why_no_score:
+        raise InputError(f"there is no score: {validation.why_no_score}")
     for start in range(0, len(candidates), _BATCH):
         yield from map(validation.summary, validation.trials(candidates[start : start + _BATCH]))
 

@@ -125,3 +125,15 @@ def one_blas_thread() -> Iterator[None]:
     """BLAS's own threads would fight qarp's, and make rounding, which training magnifies, depend on the cores."""
     with _limiting_blas("scipy.linalg" in sys.modules)():
         yield
+
+
+@cache
+def _openmp_libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def one_openmp_thread() -> AbstractContextManager[Any]:
+    """For scikit-learn, once it is imported. OpenMP's limit holds for the calling thread alone."""
+    return _openmp_libraries().limit(limits=1)

@@ -46,10 +46,7 @@ def _outputs(
 ) -> list[np.ndarray]:
     import sklearn
 
-    known, weights = (
-        training.fitter.training_rows(features, training.values, training.y),
-        task.training_weights(training),
-    )
+    known, weights = training.training_inputs(features), task.training_weights(training)
     # The features are known to be finite, and on a small table the checks would take longer than the fits.
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         return baseline.learn(known, training.y, weights / weights.mean(), features.transform(values), seed)

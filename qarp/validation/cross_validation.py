@@ -9,6 +9,7 @@ import numpy as np
 
 from qarp.backends.native import NativeBackend, is_native
 from qarp.data.sampling import stratified_sample
+from qarp.data.splitter import Split
 from qarp.models import running
 from qarp.models.fitting import Destination
 from qarp.models.model import Candidate, Model
@@ -16,10 +17,10 @@ from qarp.models.noise import runs_natively
 from qarp.models.summary import CircuitSummary, Size
 from qarp.models.tasks.task import Prediction
 from qarp.support.progress import muted, track
+from qarp.support.text import shortened
 from qarp.support.threads import one_blas_thread, thread_map
 from qarp.validation.problem import Problem
 from qarp.validation.scorer import Scorer
-from qarp.validation.splitter import Split
 
 # On more rows than this, scores are already precise to about 0.005.
 MOST_ROWS = 5_000
@@ -67,6 +68,15 @@ class CrossValidation:
                 if len(kept := np.intersect1d(test, tested))
             ]
         return cls(problem, splits, destination)
+
+    @property
+    def why_no_score(self) -> str | None:
+        """Where the tested rows all have one target, a constant answer would be perfect, so no score says anything."""
+        y = self.scorer.data.y
+        if np.ptp(y):
+            return None
+        target = shortened(str(self.task.decode(y[:1])[0]), 40)
+        return f"scoring on {self.problem.splitter.scheme} tests only rows whose target is {target!r}"
 
     @cached_property
     def others(self) -> np.ndarray:

@@ -11,9 +11,10 @@ import pandas as pd
 from qarp.data.dataset import Dataset
 from qarp.data.frames import split_off
 from qarp.data.labels import doubt_about_task, task_of
-from qarp.data.order import as_order
+from qarp.data.order import as_order, holds_numbers
 from qarp.data.roles import find_columns
 from qarp.data.schema import Schema
+from qarp.data.splitter import Split, Splitter
 from qarp.data.table import Table
 from qarp.data.terms import INDEPENDENT, Terms
 from qarp.models.tasks.kinds import KINDS
@@ -22,13 +23,16 @@ from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.words import counted
-from qarp.validation.dependence import copy_groups, find_dependence, names_of_groups
-from qarp.validation.splitter import Split, Splitter
+from qarp.validation.dependence import Possibility, copy_groups, find_dependence, names_of_groups
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`table` is the file that it came from, if any. `notes` say what qarp did about rows that depend on others."""
+    """Rows to learn from, with their task and their splitter.
+
+    `table` is the file that they came from, if any, and `notes` say what qarp noticed about them. A `possibility`
+    gets a second score. Where copies were merged into weights, `unmerged` has the rows as they were given.
+    """
 
     data: Dataset
     task: Task
@@ -36,6 +40,8 @@ class Problem:
     terms: Terms
     table: Table | None = None
     notes: tuple[str, ...] = ()
+    possibility: Possibility | None = None
+    unmerged: Dataset | None = None
 
     @classmethod
     def of(
@@ -45,10 +51,12 @@ class Problem:
         terms: Terms | None = None,
         *,
         detect: bool = True,
+        merge_copies: bool | None = None,
         like: tuple[Schema, Task] | None = None,
     ) -> "Problem":
         """`X` is a table with labels `y`, or a `Table`. Without `detect`, rows are as independent as `terms` say.
 
+        Copies are merged where dependence is looked for, unless `merge_copies` says otherwise.
         With `like`, these are more rows for a model that has that schema and task.
         """
         terms, table = terms or Terms(), X if isinstance(X, Table) else None
@@ -57,7 +65,7 @@ class Problem:
             schema, values, y, aside = table.schema, table.values, table.y, table.aside
             named = {term: _set_aside(table, name) for term, name in terms.columns.items()}
         else:
-            X, aside = split_off(X, list(terms.columns.values()))
+            X, aside = _without_named_columns(X, terms, like[0] if like else None)
             schema, values = (
                 (like[0], like[0].values(X)) if like else Schema.read(X, terms.keep, terms.categorical)
             )
@@ -78,19 +86,19 @@ class Problem:
         problem = problem._prepared()
         independent = isinstance(terms.groups, str) and terms.groups == INDEPENDENT
         if detect and not independent:
-            problem = problem._with_dependence(aside)._with_copies_marked()
+            problem = problem._with_dependence(aside)
+        problem = replace(problem, data=replace(problem.data, folds=problem.splitter.inner_folds()))
+        if (detect if merge_copies is None else merge_copies) and not independent:
+            problem = problem._with_copies_merged()
         return replace(problem, notes=(*problem.notes, doubt)) if doubt else problem
 
     def _prepared(self) -> "Problem":
         task, data = self.task.prepared(self.data)
-        if data.usual.all():
+        if not (far := task.outliers(data.y)).any():
             return replace(self, task=task, data=data)
-        outliers = counted(int((~data.usual).sum()), "target is", "targets are")
-        example = task.decode(data.observed[np.abs(data.observed - data.y).argmax()])
-        remark = (
-            f"{outliers} far from the rest, such as {example:g}, and the features don't say why. "
-            "Training and the pick pass over such rows; scores count them."
-        )
+        outliers = counted(int(far.sum()), "target is", "targets are")
+        example = task.decode(data.y[far][np.abs(data.y[far]).argmax()])
+        remark = f"{outliers} far from the rest, such as {example:g}. Every row is trained on, so correct any mistake."
         return replace(self, task=task, data=data, notes=(*self.notes, remark))
 
     def announced(self) -> "Problem":
@@ -100,20 +108,22 @@ class Problem:
 
     def _with_dependence(self, aside: Mapping[str, np.ndarray]) -> "Problem":
         data, splitter, schema = self.data, self.splitter, self.data.schema
-        table = data.values, schema.names, schema.categorical
         if splitter.groups is not None:
-            return self._ignoring(names_of_groups(*table, splitter.groups))
+            return self._ignoring(
+                names_of_groups(data.values, schema.names, schema.categorical, splitter.groups)
+            )
         if not splitter.at_random:
             return self
         spoken_for = {
             self.table.column_name(name) if self.table else name for name in self.terms.columns.values()
         }
         aside = {name: column for name, column in aside.items() if name not in spoken_for}
-        dated = [column.name for column in schema.columns if column.kind == "date"]
-        found = find_dependence(*table, data.y, aside, self._insisted_on, dated)
+        found = find_dependence(data.values, schema, data.y, aside, self._insisted_on)
+        data = replace(data, schema=schema.open_ended_in(found.open_ended))
         splitter = replace(splitter, groups=found.groups, time=found.time)
         notes = (*self.notes, found.note) if found.note else self.notes
-        return replace(self, splitter=splitter, notes=notes)._ignoring(found.ignored)
+        problem = replace(self, data=data, splitter=splitter, notes=notes, possibility=found.possibility)
+        return problem._ignoring(found.ignored)
 
     @property
     def _insisted_on(self) -> list[str]:
@@ -131,38 +141,72 @@ class Problem:
             return self
         return replace(self, data=replace(self.data, schema=self.data.schema.ignoring(ignored)))
 
-    def _with_copies_marked(self) -> "Problem":
-        """For scoring, where a row's copy among the training rows would give its label away."""
-        used = self.data.schema.used
-        copies = copy_groups(self.data.values if used.all() else self.data.values[:, used], self.data.y)
+    def _with_copies_merged(self) -> "Problem":
+        """A row and its copies become one row with all their weight, so that no split can part them."""
+        data, used = self.data, self.data.schema.used
+        copies = copy_groups(data.values if used.all() else data.values[:, used], data.y)
         if copies is None:
             return self
-        # In time, the earliest is the original. Otherwise any is, and the first ones may all be in one given fold.
+        # The earliest is the original, unless splits are given: the first rows may all be in one of those.
         time = self.splitter.time
-        order = (
-            np.random.default_rng(0).permutation(len(copies))
-            if time is None
-            else np.argsort(time, kind="stable")
+        order = np.arange(len(data)) if time is None else np.argsort(time, kind="stable")
+        if self.splitter.given is not None:
+            order = np.random.default_rng(0).permutation(len(data))
+        originals = np.sort(order[np.unique(copies[order], return_index=True)[1]])
+        merged, weights = self.take(originals), np.bincount(copies, data.weights)[copies[originals]]
+        found = counted(len(data) - len(originals), "row is an exact copy", "rows are exact copies")
+        remark = (
+            f"{found} of others, so copies count as their original's weight (overrule with --groups none)."
         )
-        scored = np.empty(len(copies), bool)
-        scored[order] = ~pd.Series(copies[order]).duplicated().to_numpy()
-        left_out = counted(int((~scored).sum()), "exact copy", "exact copies")
-        remark = f"Scores leave out {left_out} of other rows; --groups none counts them."
-        return replace(self, splitter=replace(self.splitter, scored=scored), notes=(*self.notes, remark))
+        return replace(
+            merged,
+            data=replace(merged.data, weights=weights / weights.mean()),
+            notes=(*self.notes, remark),
+            unmerged=data,
+        )
+
+    @property
+    def as_given(self) -> Dataset:
+        """The rows with their copies, by which a table is recognised."""
+        return self.unmerged or self.data
 
     def take(self, rows: np.ndarray) -> "Problem":
-        return replace(self, data=self.data.take(rows), splitter=self.splitter.take(rows))
-
-    def without_copies(self) -> "Problem":
-        return self if self.splitter.scored.all() else self.take(np.flatnonzero(self.splitter.scored))
+        return replace(
+            self,
+            data=self.data.take(rows),
+            splitter=self.splitter.take(rows),
+            possibility=self.possibility and self.possibility.take(rows),
+            unmerged=None,
+        )
 
     def for_scoring(self, most_rows: int, rng: np.random.Generator) -> "Problem":
-        """Without copies, and on a sample where there are more than `most_rows`."""
-        problem = self.without_copies()
-        if len(problem.data) <= most_rows:
-            return problem
-        rows = problem.data.sample_rows(most_rows, rng)
-        return replace(problem, data=problem.data.standing_in(rows), splitter=problem.splitter.take(rows))
+        """A sample, where there are more than `most_rows`."""
+        if len(self.data) <= most_rows:
+            return replace(self, unmerged=None)
+        rows = self.data.sample_rows(most_rows, rng)
+        return replace(self.take(rows), data=self.data.standing_in(rows))
+
+    def assuming(self, possibility: Possibility) -> "Problem":
+        """With the same training, and scored as if the rows did depend on each other in that way."""
+        time = self.splitter.time if possibility.time is None else possibility.time
+        return replace(self, splitter=replace(self.splitter, groups=possibility.groups, time=time))
+
+
+def _without_named_columns(X: Any, terms: Terms, schema: Schema | None) -> tuple[Any, dict[str, np.ndarray]]:
+    """The features of a frame, and the columns that `terms` name. A time in numbers, such as a week's, is both."""
+    names, time = list(terms.columns.values()), terms.columns.get("time")
+    aside = split_off(X, names)[1]
+    if (
+        time
+        and names.count(time) == 1
+        and (time in schema.names if schema else holds_numbers(time, aside[time]))
+    ):
+        names.remove(time)
+    if isinstance(X, pd.DataFrame) and isinstance(X.index, pd.DatetimeIndex | pd.PeriodIndex):
+        # Saved as a file, the frame would have these dates as a column.
+        dates = X.index if isinstance(X.index, pd.DatetimeIndex) else X.index.to_timestamp()
+        aside.setdefault(str(X.index.name or "index"), dates.tz_localize(None).to_numpy())
+    return split_off(X, names)[0], aside
 
 
 def _set_aside(table: Table, name: str) -> np.ndarray:
@@ -197,9 +241,9 @@ def row_weights(given: Any, rows: int) -> np.ndarray:
 
 def _declared(data: Dataset, given: Terms, asked: Terms) -> Splitter:
     """The splitter that the user asked for. `given` is `asked`, with values in place of column names."""
-    splitter = Splitter(data.strata, np.ones(len(data), bool))
+    splitter = Splitter(data.strata)
     if given.groups is not None and not isinstance(given.groups, str):
-        splitter = replace(splitter, groups=_group_numbers(_column(given.groups, len(data), "groups")))
+        splitter = replace(splitter, groups=group_numbers(given.groups, len(data)))
     if given.time is not None:
         order = (
             np.arange(len(data)) if isinstance(given.time, str) else _column(given.time, len(data), "time")
@@ -213,9 +257,9 @@ def _declared(data: Dataset, given: Terms, asked: Terms) -> Splitter:
     return replace(splitter, given=_given_splits(given.cv, data, splitter.groups))
 
 
-def _group_numbers(column: np.ndarray) -> np.ndarray:
-    """A row whose group is unknown is a group of its own."""
-    numbers = pd.factorize(column)[0]
+def group_numbers(groups: Any, rows: int) -> np.ndarray:
+    """A number for each row's group. A row whose group is unknown is a group of its own."""
+    numbers = pd.factorize(_column(groups, rows, "groups"))[0]
     unknown = numbers < 0
     numbers[unknown] = numbers.max() + 1 + np.arange(unknown.sum())
     if not numbers.any():

@@ -62,9 +62,7 @@ class Scorer:
         return self._computed(metric or self.task.measure, prediction, weights)
 
     def _computed(self, metric: Metric, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
-        if metric.skips_outliers:
-            return metric.compute(self.task, self.data.y, prediction, weights * self.data.usual)
-        return metric.compute(self.task, self.data.observed, prediction, weights)
+        return metric.compute(self.task, self.data.y, prediction, weights)
 
     def merits(
         self, prediction: Prediction, among: np.ndarray | None = None, metric: Metric | None = None

@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import qarp
+from qarp.data.splitter import Splitter
 from qarp.data.terms import Terms
 from qarp.validation.problem import Problem
-from qarp.validation.splitter import Splitter
 
 
 @pytest.fixture

@@ -82,6 +82,8 @@ def command(
             "model": str(output),
             "tested_on": result.tested_on,
             "notes": result.notes,
+            "warnings": result.warnings,
+            "second_score": result.second_score and result.second_score.to_dict(),
         }
         terminal.emit_json(
             {"dataset": table.summary()} | facts | ({} if result.test is None else {"test": result.test})

@@ -90,7 +90,7 @@ class KernelCandidate(Candidate):
 
     def _tuned_from(self, kernel: Kernel, fitting: "_Fitting") -> Model:
         assert self.design.support_vectors
-        kernel, losses = tuning.tune(kernel, fitting.batches, tuning.leave_one_out, self.design.gain_spread)
+        kernel, losses = tuning.tune(kernel, fitting.batches, tuning.held_out_error, self.design.gain_spread)
         model = fitting.model(fitting.narrowed(kernel), self.design.support_vectors, losses)
         return _for_backend(model, fitting.data, fitting.training)
 
@@ -119,12 +119,14 @@ class _Fitting:
         self.design, self.features, self.training = design, features, training
         rng, task = np.random.default_rng(training.seed), training.task
         most = max(design.support_vectors or 0, USUAL_SUPPORT_VECTORS)
-        self.data = some = data.sample(max(_MOST_ENTRIES // most, _ALWAYS_ENOUGH_ROWS), rng)
+        rows = data.sample_rows(max(_MOST_ENTRIES // most, _ALWAYS_ENOUGH_ROWS), rng)
+        self.data = some = data.standing_in(rows)
         weights = task.training_weights(some)
         self.sample = tuning.Sample(
-            data.fitter.training_rows(features, some.values, some.y),
+            data.training_inputs(features, rows),
             task.targets(some.y),
             (weights / weights.mean()).clip(_LEAST_WEIGHT),
+            some.folds,
         )
         self.batches = tuning.batches(self.sample, rng)
         self.pool = self.sample.drawn(most, rng).rows

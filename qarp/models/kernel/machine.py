@@ -1,4 +1,4 @@
-"""Kernel ridge regression on a task's targets, through landmarks, with each row's left-out prediction for free."""
+"""Kernel ridge regression on a task's targets, through landmarks, with each row's held-out prediction."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ _LEAST_PIVOT = 1e-10
 
 
 class Solution(NamedTuple):
-    """Outputs are `kernel @ coefficients + bias`. `left_out` are each row's own, had it not been trained on."""
+    """Outputs are `kernel @ coefficients + bias`. `left_out` are each row's own, with it or its fold held out."""
 
     coefficients: np.ndarray
     bias: np.ndarray
@@ -38,7 +38,7 @@ class Equations(NamedTuple):
 
     def _weighted(self) -> tuple[np.ndarray, np.ndarray]:
         """The kernel and the targets, centred and scaled so that plain least squares counts the rows' weights."""
-        _, targets, weights = self.sample.centred()
+        _, targets, weights, _ = self.sample.centred()
         roots = np.sqrt(weights)[:, None]
         return roots * (self.to_landmarks - weights @ self.to_landmarks / len(weights)), roots * targets
 
@@ -50,26 +50,57 @@ class Equations(NamedTuple):
         values, axes = np.linalg.eigh(features.T @ features + rows * noise)
         features = features @ axes
         moments, shrinkages = features.T @ targets, 1 / (values.clip(0) + RIDGES[:, None])
-        leverages = shrinkages @ (features**2).T + shares
-
-        def with_ridge(choice: int) -> tuple[float, np.ndarray, np.ndarray]:
-            solution = shrinkages[choice][:, None] * moments
-            misses = (targets - features @ solution) / (1 - leverages[choice, :, None]).clip(1e-9)
-            solution = axes @ solution
-            return float((misses**2).sum() / rows + np.vdot(solution, noise @ solution)) / 2, solution, misses
-
-        best = min(range(len(RIDGES)), key=lambda choice: with_ridge(choice)[0])
-        loss, solution, misses = with_ridge(best)
-        coefficients = basis @ solution
+        solutions = axes @ (shrinkages[:, :, None] * moments)
+        if folds := self.sample.held_out:
+            misses = _fold_residuals(features, targets, shares, np.diag(values), folds)
+        else:
+            leverages = shrinkages @ (features**2).T + shares
+            residuals = targets - _predictions(features, shrinkages, moments)
+            misses = residuals / (1 - leverages[:, :, None]).clip(1e-9)
+        losses = (
+            (misses**2).sum(axis=(1, 2)) / rows + (solutions * (noise @ solutions)).sum(axis=(1, 2))
+        ) / 2
+        best = int(losses.argmin())
+        coefficients = basis @ solutions[best]
         bias = shares @ (self.sample.targets - self.to_landmarks @ coefficients)
-        left_out = self.sample.targets - misses / np.sqrt(rows * shares)[:, None]
-        return Solution(coefficients, bias, left_out, loss, float(RIDGES[best]))
+        left_out = self.sample.targets - misses[best] / np.sqrt(rows * shares)[:, None]
+        return Solution(coefficients, bias, left_out, float(losses[best]), float(RIDGES[best]))
 
     def most_useful(self, count: int, ridge: float) -> np.ndarray:
         """`count` landmarks, each the one that lowers the loss most beside those before it."""
         kernel, targets = self._weighted()
         normal = kernel.T @ kernel + ridge * self.among + len(kernel) * self.noise
         return forward_selection(normal, kernel.T @ targets, count)
+
+
+def _predictions(features: np.ndarray, shrinkages: np.ndarray, moments: np.ndarray) -> np.ndarray:
+    """Under each ridge, shape (ridges, rows, outputs). The features lie along the normal matrix's eigenvectors."""
+    return features @ (shrinkages[:, :, None] * moments)
+
+
+def _fold_residuals(
+    features: np.ndarray, targets: np.ndarray, shares: np.ndarray, normal: np.ndarray, folds: list[np.ndarray]
+) -> np.ndarray:
+    """Each row's residual under each ridge, from a regression without its fold: (ridges, rows, outputs).
+
+    The features and targets are centred, and scaled by the roots of the rows' weights.
+    """
+    roots, moments = np.sqrt(shares), features.T @ targets
+    residuals = np.empty((len(RIDGES), *targets.shape))
+    for rows in folds:
+        own, wanted, rest = features[rows], targets[rows], np.delete(shares, rows).sum()
+        # The other rows' sums are minus the fold's, and their regression is centred on their own means.
+        mean, mean_target = -roots[rows] @ own / rest, -roots[rows] @ wanted / rest
+        values, axes = np.linalg.eigh(normal - own.T @ own - rest * np.outer(mean, mean))
+        others = axes.T @ (moments - own.T @ wanted - rest * np.outer(mean, mean_target))
+        centred, shrinkages = (
+            (own - np.outer(roots[rows], mean)) @ axes,
+            1 / (values.clip(0) + RIDGES[:, None]),
+        )
+        residuals[:, rows] = (
+            wanted - np.outer(roots[rows], mean_target) - _predictions(centred, shrinkages, others)
+        )
+    return residuals
 
 
 def forward_selection(normal: np.ndarray, moments: np.ndarray, count: int) -> np.ndarray:

@@ -22,14 +22,23 @@ _GROWTH, _SHRINKAGE = 1.2, 0.5
 
 
 class Sample(NamedTuple):
-    """Features, what should be predicted for them as (rows, outputs), and each row's weight."""
+    """Features, what should be predicted for them as (rows, outputs), each row's weight, and a Dataset's `folds`."""
 
     rows: np.ndarray
     targets: np.ndarray
     weights: np.ndarray
+    folds: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> "Sample":
-        return Sample(*(each[rows] for each in self))
+        folds = None if self.folds is None else self.folds[rows]
+        return Sample(self.rows[rows], self.targets[rows], self.weights[rows], folds)
+
+    @property
+    def held_out(self) -> list[np.ndarray]:
+        """The rows of each fold. The list is empty where rows are held out one at a time."""
+        if self.folds is None or not np.ptp(self.folds):
+            return []
+        return [np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds)]
 
     def drawn(self, count: int, rng: np.random.Generator) -> "Sample":
         """In random order, each row being as likely as the root of its weight."""
@@ -38,7 +47,7 @@ class Sample(NamedTuple):
     def centred(self) -> "Sample":
         """The targets then have a mean of 0, and the weights one of 1."""
         weights = self.weights / self.weights.mean()
-        return Sample(self.rows, self.targets - weights @ self.targets / len(weights), weights)
+        return self._replace(targets=self.targets - weights @ self.targets / len(weights), weights=weights)
 
 
 def batches(sample: Sample, rng: np.random.Generator) -> list[Sample]:
@@ -66,18 +75,31 @@ Objective = Callable[[np.ndarray, float, Sample], Slopes]
 """From a Gram matrix, a ridge and a centred sample."""
 
 
-def leave_one_out(gram: np.ndarray, ridge: float, sample: Sample) -> Slopes:
-    """Kernel ridge regression's squared error on each row, had that row been left out."""
-    _, targets, weights = sample
+def held_out_error(gram: np.ndarray, ridge: float, sample: Sample) -> Slopes:
+    """Kernel ridge regression's squared error on each row, had that row or its whole fold been left out."""
+    targets, weights = sample.targets, sample.weights
     # Adding 1 gives the regression a constant term.
     inverse = np.linalg.inv(gram + 1 + np.diag(ridge / weights))
-    duals, diagonal = inverse @ targets, inverse.diagonal()
-    misses = duals / diagonal[:, None]
-    errors = weights * (misses**2).sum(axis=1)
-    total, numbers = errors.sum() + 1e-12, len(targets) * max(targets.shape[1] - 1, 1)
-    through_duals = inverse @ (misses * (weights / diagonal)[:, None]) @ duals.T
-    root = inverse * np.sqrt(errors / diagonal)
-    slopes = (root @ root.T - (through_duals + through_duals.T) / 2) * (numbers / total)
+    duals = inverse @ targets
+    # A fold's residuals are its duals, solved by its block of the inverse. For one row, that is a division.
+    if folds := sample.held_out:
+        misses, adjoint = np.empty_like(duals), np.empty_like(duals)
+        for rows in folds:
+            block = np.linalg.inv(inverse[np.ix_(rows, rows)])
+            misses[rows] = block @ duals[rows]
+            adjoint[rows] = block @ (weights[rows, None] * misses[rows])
+        left, right = (
+            np.hstack([inverse[:, rows] @ each[rows] for rows in folds]) for each in (misses, adjoint)
+        )
+        through_blocks = left @ right.T
+    else:
+        misses = duals / inverse.diagonal()[:, None]
+        adjoint = misses * (weights / inverse.diagonal())[:, None]
+        root = inverse * np.sqrt((misses * adjoint).sum(axis=1))
+        through_blocks = root @ root.T
+    total, numbers = weights @ (misses**2).sum(axis=1) + 1e-12, len(targets) * max(targets.shape[1] - 1, 1)
+    slopes = through_blocks - inverse @ adjoint @ duals.T
+    slopes = (slopes + slopes.T) * (numbers / total / 2)
     return Slopes(total / (2 * len(targets)), slopes, ridge * (slopes.diagonal() / weights).sum())
 
 

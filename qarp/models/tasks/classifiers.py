@@ -1,20 +1,20 @@
-"""The classical baselines of classification: scikit-learn's models, each under a few settings.
-
-The two ensembles grow scikit-learn's trees in plain loops. Its own ensembles spend over a millisecond a tree on
-checks, which was a quarter of a whole recommendation.
-"""
+"""The classical baselines of classification: scikit-learn's models, each under a few settings."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+
+from qarp.support.threads import one_openmp_thread
 
 # The usual setting comes first.
 _LOGISTIC_COSTS = (1.0, 0.05)
 _SVM_COSTS = (1.0, 10.0)
-# Trees by their fewest rows in a leaf. Both kinds together are a third setting, which costs nothing more.
-_FOREST_TREES = {1: 50, 4: 25}
-# Boosting is also read off at a third of its rounds. Its leaves are penalised as XGBoost's are.
-_ROUNDS, _RATE, _LEAVES, _LEAF_PENALTY = 60, 0.2, 24, 1.0
+# The ensembles have scikit-learn's default sizes. Boosting is also read off early, as noisy tables need.
+TREES, ROUNDS, EARLY_ROUNDS = 100, 100, 30
+_FOREST_LEAVES = (1, 4)
+# scikit-learn's 20 rows a leaf would leave a small table without a split.
+_LEAF_ROWS, _LEAST_LEAF_ROWS, _ROWS_PER_LEAF_ROW = 20, 2, 25
 # A forest's vote of 0 would be infinitely wrong in the log loss.
 _LEAST_VOTE = 0.005
 # An SVM gives margins. At this slope they pass for log odds, much as Platt's fit would make them.
@@ -67,47 +67,34 @@ def _svm(
 def _forest(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    """Breiman's random forest: rows drawn by weight for each tree, and a few columns for each split."""
-    from sklearn.tree import DecisionTreeClassifier
+    from sklearn.ensemble import RandomForestClassifier
 
-    known, new, rng = known.astype(np.float32), new.astype(np.float32), np.random.RandomState(seed)
-
-    def vote(leaf: int) -> np.ndarray:
-        drawn = rng.multinomial(len(y), weights / weights.sum()).astype(float)
-        tree = DecisionTreeClassifier(min_samples_leaf=leaf, max_features="sqrt", random_state=rng)
-        return tree.fit(known, y, drawn, check_input=False).predict_proba(new, check_input=False)
-
-    votes = [sum(vote(leaf) for _ in range(trees)) / trees for leaf, trees in _FOREST_TREES.items()]
-    for shares in (np.average(votes, axis=0, weights=list(_FOREST_TREES.values())), *votes):
-        yield np.log(shares + _LEAST_VOTE)
+    for leaf in _FOREST_LEAVES:
+        model = RandomForestClassifier(TREES, min_samples_leaf=leaf, random_state=seed)
+        yield np.log(model.fit(known, y, unless_equal(weights)).predict_proba(new) + _LEAST_VOTE)
 
 
 def _boosting(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    """Gradient boosting of the cross-entropy. One tree a round serves all classes, with a Newton step in each leaf."""
-    from scipy.special import softmax
-    from sklearn.tree import DecisionTreeRegressor
+    from sklearn.ensemble import HistGradientBoostingClassifier
 
-    known, new, rng = known.astype(np.float32), new.astype(np.float32), np.random.RandomState(seed)
-    targets = (y[:, None] == np.unique(y)).astype(float)
-    scores, new_scores = (np.tile(np.log(weights @ targets), (len(rows), 1)) for rows in (known, new))
-    # Moving every class's score by its own step would overshoot (Friedman, 2001, section 4.6).
-    rate = _RATE * (1 - 1 / targets.shape[1])
-    for done in range(1, _ROUNDS + 1):
-        chances = softmax(scores, axis=1)
-        tree = DecisionTreeRegressor(
-            max_leaf_nodes=_LEAVES, min_samples_leaf=5, max_features="sqrt", random_state=rng
-        )
-        leaf = tree.fit(known, targets - chances, weights, check_input=False).apply(known, check_input=False)
-        slope, curvature = (
-            np.column_stack([np.bincount(leaf, weights * column, tree.tree_.node_count) for column in each.T])
-            for each in (targets - chances, chances * (1 - chances))
-        )
-        steps = rate * slope / (curvature + _LEAF_PENALTY)
-        scores, new_scores = scores + steps[leaf], new_scores + steps[tree.apply(new, check_input=False)]
-        if done in (_ROUNDS // 3, _ROUNDS):
-            yield new_scores
+    model = HistGradientBoostingClassifier(**boosting_settings(len(y), seed))
+    with one_openmp_thread():
+        stages = list(model.fit(known, y, unless_equal(weights)).staged_decision_function(new))
+    for scores in (stages[-1], stages[EARLY_ROUNDS - 1]):
+        yield scores[:, 0] if scores.shape[1:] == (1,) else scores
+
+
+def boosting_settings(rows: int, seed: int) -> dict[str, Any]:
+    """Early stopping is off, since it would hold out random rows whatever the splitter."""
+    leaf = int(np.clip(rows // _ROWS_PER_LEAF_ROW, _LEAST_LEAF_ROWS, _LEAF_ROWS))
+    return {"max_iter": ROUNDS, "min_samples_leaf": leaf, "early_stopping": False, "random_state": seed}
+
+
+def unless_equal(weights: np.ndarray) -> np.ndarray | None:
+    """The ensembles are faster without weights."""
+    return weights if np.ptp(weights) else None
 
 
 _MODELS = {

@@ -3,19 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import Any, ClassVar
 
 import numpy as np
 
 from qarp.data.dataset import Dataset
 from qarp.data.labels import as_numbers
-from qarp.data.outliers import without_outliers
 from qarp.models.tasks import regressors
 from qarp.models.tasks.task import Adjustment, Baseline, Metric, Prediction, Task, Units, mean_of, ratio
 from qarp.support.errors import InputError
 
-# In standard units, errors past this count linearly in the loss. The MAE wants nearly all of them to.
-_HUBER, _HUBER_FOR_MAE = 3.0, 0.1
+# For the MAE, errors past this many standard units count linearly in the loss, as nearly all should.
+_HUBER_FOR_MAE = 0.1
+# An outlier lies this many times the width of the middle 80% beyond it: 9 deviations of a normal target.
+_FAR = 3.0
 # The share of the variance that is noise on a usual table, and at the least.
 _USUAL_NOISE, _LEAST_NOISE = 0.5, 0.02
 # A linear model of this many rows and inputs tells the noise well enough.
@@ -27,7 +29,7 @@ _LEAST_ERROR = 0.05
 
 
 def _variance(y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    centred = y - np.median(y)  # the mean may lie among outliers that have no weight
+    centred = y - np.median(y)  # so that a large mean costs no precision
     squares = mean_of(centred**2, weights)
     variance = squares - mean_of(centred, weights) ** 2
     return np.where(variance > 1e-12 * squares, variance, 0.0)
@@ -80,12 +82,16 @@ class Regression(Task):
         return cls(metric=metric or "r2", has_units=False), as_numbers(labels, rows)
 
     def prepared(self, data: Dataset) -> tuple[Task, Dataset]:
-        data = without_outliers(data)
         if self.has_units:
             return self, data
         task = replace(self, units=_standard_units(data.y, self.training_weights(data)), has_units=True)
-        truth = None if data.truth is None else task.encode(data.truth)
-        return task, replace(data, y=task.encode(data.y), truth=truth)
+        return task, replace(data, y=task.encode(data.y))
+
+    def outliers(self, y: np.ndarray) -> np.ndarray:
+        """Where most rows share one value, such as 0, the middle is that of the distinct values."""
+        distinct, counts = np.unique(y, return_counts=True)
+        low, high = np.quantile(distinct if 2 * counts.max() > len(y) else y, [0.1, 0.9], method="nearest")
+        return np.maximum(y - high, low - y) > (_FAR * (high - low) or inf)
 
     def continued(self, labels: Any, metric: str | None, class_weight: Any) -> tuple[Task, np.ndarray]:
         _refuse_class_weight(class_weight)
@@ -98,12 +104,12 @@ class Regression(Task):
     @property
     def error(self) -> Metric:
         unexplained = _unexplained_by_mae if self.metric == "mae" else _unexplained
-        return Metric(unexplained, higher_is_better=False, skips_outliers=True)
+        return Metric(unexplained, higher_is_better=False)
 
     @property
     def yardstick(self) -> Metric:
         """On the scale of R² whatever the metric, so that a tolerance doesn't depend on the target's units."""
-        return Metric(lambda *scored: 1 - self.error.compute(*scored), skips_outliers=True)
+        return Metric(lambda *scored: 1 - self.error.compute(*scored))
 
     @property
     def yardstick_name(self) -> str:
@@ -111,7 +117,7 @@ class Regression(Task):
 
     @property
     def huber(self) -> float:
-        return _HUBER_FOR_MAE if self.metric == "mae" else _HUBER
+        return _HUBER_FOR_MAE if self.metric == "mae" else inf
 
     def noisiness(self, inputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
         """From what a linear model leaves unexplained. Past `huber`, the loss has only part of its usual pull."""
@@ -141,7 +147,7 @@ class Regression(Task):
         return data.weights
 
     def training_weights(self, data: Dataset) -> np.ndarray:
-        return data.weights * data.usual if data.usual.any() else data.weights
+        return data.weights
 
     def starting_outputs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.array([np.average(y, weights=weights)])

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qarp.models.tasks.classifiers import rbf_kernels
+from qarp.models.tasks.classifiers import EARLY_ROUNDS, TREES, boosting_settings, rbf_kernels, unless_equal
+from qarp.support.threads import one_openmp_thread
 
 _RIDGE_PENALTIES = (0.1, 3.0, 30.0)
 _SVR_COSTS = (1.0, 10.0)
-# Trees by their fewest rows in a leaf. Both kinds together are a third setting, which costs nothing more.
-_FOREST_TREES = {1: 30, 5: 25}
+_FOREST_LEAVES = (1, 5)
+# Half the columns at each split usually beats scikit-learn's default of all, and takes half the time.
 _FOREST_COLUMNS = 0.5
-_BOOSTED_TREES, _BOOSTING_RATE = 100, 0.12
 
 
 def learn(
@@ -46,33 +46,22 @@ def _forest(
 ) -> Iterator[np.ndarray]:
     from sklearn.ensemble import RandomForestRegressor
 
-    answers = [
-        RandomForestRegressor(
-            trees, min_samples_leaf=leaf, max_features=_FOREST_COLUMNS, random_state=seed + leaf
+    for leaf in _FOREST_LEAVES:
+        model = RandomForestRegressor(
+            TREES, min_samples_leaf=leaf, max_features=_FOREST_COLUMNS, random_state=seed
         )
-        .fit(known, y, weights)
-        .predict(new)
-        for leaf, trees in _FOREST_TREES.items()
-    ]
-    yield np.average(answers, axis=0, weights=list(_FOREST_TREES.values()))
-    yield from answers
+        yield model.fit(known, y, unless_equal(weights)).predict(new)
 
 
 def _boosting(
     known: np.ndarray, y: np.ndarray, weights: np.ndarray, new: np.ndarray, seed: int
 ) -> Iterator[np.ndarray]:
-    from sklearn.ensemble import GradientBoostingRegressor
+    from sklearn.ensemble import HistGradientBoostingRegressor
 
-    model = GradientBoostingRegressor(
-        n_estimators=_BOOSTED_TREES,
-        learning_rate=_BOOSTING_RATE,
-        max_depth=4,
-        min_samples_leaf=5,
-        max_features=0.5,
-        random_state=seed,
-    )
-    stages = list(model.fit(known, y, weights).staged_predict(new))
-    yield from (stages[-1], stages[_BOOSTED_TREES // 4])
+    model = HistGradientBoostingRegressor(**boosting_settings(len(y), seed))
+    with one_openmp_thread():
+        stages = list(model.fit(known, y, unless_equal(weights)).staged_predict(new))
+    yield from (stages[-1], stages[EARLY_ROUNDS - 1])
 
 
 MODELS = {"ridge": _ridge, "svr": _svr, "random_forest": _forest, "gradient_boosting": _boosting}

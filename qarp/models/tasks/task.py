@@ -31,12 +31,11 @@ class Metric:
     """`compute(task, y, prediction, weights)` gives a value for each row of `weights`, (weightings, rows).
 
     Folds, standard errors and paired tests are all other weightings of the same rows. A value that isn't
-    defined is NaN. One that `skips_outliers` is given no weight for rows whose targets are outliers.
+    defined is NaN.
     """
 
     compute: Callable[[Any, np.ndarray, Prediction, np.ndarray], np.ndarray]
     higher_is_better: bool = True
-    skips_outliers: bool = False
 
 
 def ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
@@ -111,6 +110,10 @@ class Task(ABC):
     def prepared(self, data: Dataset) -> tuple["Task", Dataset]:
         """The task and the rows to train on, once it is known which rows count."""
         return self, data
+
+    def outliers(self, y: np.ndarray) -> np.ndarray:
+        """Which targets are so far from the rest that a user should check them."""
+        return np.zeros(len(y), bool)
 
     @property
     def measure(self) -> Metric:

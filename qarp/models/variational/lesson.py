@@ -24,11 +24,9 @@ class Lesson:
 
     @classmethod
     def of(cls, data: Dataset, task: Task, features: Features, rng: np.random.Generator) -> "Lesson":
-        sample = data.sample(max(_MOST_NUMBERS // features.width, _ALWAYS_ENOUGH_ROWS), rng)
-        inputs, weights = (
-            data.fitter.training_rows(features, sample.values, sample.y),
-            task.training_weights(sample),
-        )
+        rows = data.sample_rows(max(_MOST_NUMBERS // features.width, _ALWAYS_ENOUGH_ROWS), rng)
+        sample, inputs = data.standing_in(rows), data.training_inputs(features, rows)
+        weights = task.training_weights(sample)
         return cls(task, sample, inputs, np.arange(len(sample)), weights / weights.sum())
 
     @property

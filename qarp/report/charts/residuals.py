@@ -12,11 +12,12 @@ _MOST_POINTS = 1000
 
 
 def error_charts(held_out: HeldOut, task: Task) -> dict[str, Chart]:
-    """Outliers would squeeze the other rows into a line, so they are marked at the edge of the others' range."""
+    """Outliers would squeeze the other rows into a line, so those past every prediction are marked at the edge."""
     rows = np.random.default_rng(0).permutation(len(held_out.y))[:_MOST_POINTS]
-    real, usual = held_out.y[rows], held_out.usual[rows]
-    shown = task.decode(real.clip(held_out.y[held_out.usual].min(), held_out.y[held_out.usual].max()))
-    predicted = task.decode(held_out.prediction.answers[rows])
+    answers, far = held_out.prediction.answers, task.outliers(held_out.y)
+    in_view = np.concatenate([held_out.y[~far], answers])
+    real = held_out.y[rows].clip(in_view.min(), in_view.max())
+    usual, shown, predicted = real == held_out.y[rows], task.decode(real), task.decode(answers[rows])
 
     def scatter(axes: Axes, heights: np.ndarray, label: str) -> None:
         alpha = 0.7 if len(rows) < 300 else 0.35

@@ -49,20 +49,17 @@ class Folds:
             if division not in seen:
                 seen.add(division)
                 validation = CrossValidation.of(problem, Destination(NativeBackend(), own), most_tested)
+                if validation.why_no_score:
+                    raise InputError(f"there is no score: {validation.why_no_score}")
                 seeds.append(own)
-                guesses += fold_scores(validation, _guessed(validation))
+                guesses += fold_scores(validation, problem.task.guesses(validation.scorer.data)[0])
                 sizes += [(len(training), len(test)) for training, test in validation.parts]
-        if np.isfinite(guesses).sum() < 2:
+        if len(guesses) < 2:
             raise InputError(
-                f"{problem.task.metric} is defined on fewer than two folds of {problem.splitter.scheme}"
+                f"scoring on {problem.splitter.scheme} gives one fold, and a comparison needs two"
             )
         training_rows, test_rows = np.sum(sizes, axis=0)
         return cls(problem, tuple(seeds), most_tested, np.array(guesses), float(test_rows / training_rows))
-
-    @property
-    def scorable(self) -> np.ndarray:
-        """The folds that the metric is defined on. A ROC curve, for one, needs both classes."""
-        return np.isfinite(self.guesses)
 
     def repeats(self, venue: Venue | None = None) -> Iterator[CrossValidation]:
         for seed in self.seeds:
@@ -71,14 +68,23 @@ class Folds:
 
 
 def fold_scores(validation: CrossValidation, prediction: Prediction) -> list[float]:
-    each_fold = validation.part == np.arange(len(validation.parts))[:, None]
-    return validation.scorer.values(prediction, each_fold).tolist()
+    """A number for each fold. Their mean is the score, and their spread gives its error.
+
+    A fold that is a fair sample of the table has a score of its own. Other folds, such as one group's rows, don't.
+    The score is then that of all the tested rows together, and each fold gets its jackknife pseudo-value.
+    """
+    scorer, count = validation.scorer, len(validation.parts)
+    each_fold = validation.part == np.arange(count)[:, None]
+    if _are_fair_samples(validation, each_fold):
+        return scorer.values(prediction, each_fold).tolist()
+    pooled = scorer.values(prediction)[0]
+    without = np.nan_to_num(scorer.values(prediction, ~each_fold), nan=pooled)
+    return (pooled + (count - 1) * (without.mean() - without)).tolist()
 
 
-def _guessed(validation: CrossValidation) -> Prediction:
-    return Prediction.joined(
-        [
-            validation.task.guesses(training)[0].take(np.zeros(len(test), int))
-            for training, test in validation.parts
-        ]
-    )
+def _are_fair_samples(validation: CrossValidation, each_fold: np.ndarray) -> bool:
+    """Whether the rows are independent, and each fold has every class, or every range of the target."""
+    splitter, strata = validation.problem.splitter, validation.scorer.data.strata
+    if splitter.groups is not None or splitter.time is not None:
+        return False
+    return all(np.array_equal(np.unique(strata[rows]), np.unique(strata)) for rows in each_fold)

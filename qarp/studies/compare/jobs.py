@@ -45,7 +45,7 @@ class BaselinesJob:
         for validation in self.folds.repeats():
             for name, tuned in tune_baselines(validation, _SELECTED_COLUMNS).items():
                 scores.setdefault(name, []).extend(fold_scores(validation, tuned.prediction))
-        return self.key, Outcome(baselines={name: _scorable(own, self.folds) for name, own in scores.items()})
+        return self.key, Outcome(baselines={name: _defined(own, self.folds) for name, own in scores.items()})
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class CircuitJob:
             ]
         sizes = [self._size(model) for _, model in chosen]
         return Outcome(
-            scores=_scorable(scores, self.folds),
+            scores=_defined(scores, self.folds),
             design=vars(Counter(candidate.design for candidate, _ in chosen).most_common(1)[0][0]),
             settings_tried=len(trials),
             gates_per_row=float(np.mean([size.per_row.gates for size in sizes])),
@@ -172,8 +172,7 @@ class CircuitJob:
         return Size.of(model, self.contender.venue.backend)
 
 
-def _scorable(scores: list[float], folds: Folds) -> list[float]:
-    kept = np.array(scores)[folds.scorable]
-    if not np.isfinite(kept).all():
+def _defined(scores: list[float], folds: Folds) -> list[float]:
+    if not np.isfinite(scores).all():
         raise InputError(f"its {folds.problem.task.metric} isn't defined on every fold")
-    return kept.tolist()
+    return scores

@@ -40,7 +40,7 @@ class Study:
     reused: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
     _planned: list[_Planned] = field(default_factory=list)
-    _names_by_key: dict[str, str] = field(default_factory=dict)
+    _names_by_rows: dict[str, str] = field(default_factory=dict)
 
     def run(self, entries: list[Entry], scheduler: str | None) -> list[TableScores]:
         with track("Comparing", len(entries) * self._jobs_a_table) as advance:
@@ -72,7 +72,7 @@ class Study:
         venues = {each.venue.name: each.venue for each in self.contenders}
         folds = Folds.of(problem, venues.values(), self.repeats, self.seed)
         key = table_key(folds)
-        if (first := self._names_by_key.setdefault(key, entry.name)) != entry.name:
+        if (first := self._names_by_rows.setdefault(tables.rows_key(whole), entry.name)) != entry.name:
             raise InputError(f"it has the same rows as {first}, which would count twice")
         for remark in whole.notes:
             note(f"{entry.name}: {remark}")
@@ -82,7 +82,7 @@ class Study:
             problem.task.measure.higher_is_better,
             folds.test_ratio,
             problem.task.guess_name,
-            {problem.task.guess_name: folds.guesses[folds.scorable]},
+            {problem.task.guess_name: folds.guesses},
         )
         keys = {name: job.key for name, job in jobs.items()}
         self._planned.append(_Planned(scores, keys, key if self.baselines else None))
@@ -91,7 +91,7 @@ class Study:
     @staticmethod
     def _how_divided(folds: Folds) -> dict[str, Any]:
         return {
-            "folds": int(folds.scorable.sum()),
+            "folds": len(folds.guesses),
             "repeats": len(folds.seeds),
             "test_ratio": folds.test_ratio,
         }

@@ -19,6 +19,7 @@ from qarp.models.tasks.kinds import KINDS
 from qarp.studies.compare.suite import suite
 from qarp.support.errors import InputError
 from qarp.validation.cross_validation import MOST_ROWS
+from qarp.validation.dependence.copies import row_keys
 from qarp.validation.problem import Problem
 
 _PATH = str | os.PathLike
@@ -96,14 +97,24 @@ def as_scored(whole: Problem, seed: int) -> Problem:
 def identity(problem: Problem) -> str:
     """Of all that a score on this table depends on."""
     data, task = problem.data, problem.task
-    rows = data.values, data.y, data.observed, task.scoring_weights(data), task.training_weights(data)
+    rows = data.values, data.y, task.scoring_weights(data), task.training_weights(data)
     return fingerprint((repr(task), rows, data.schema.used, data.schema.categorical, problem.splitter))
+
+
+def rows_key(problem: Problem) -> str:
+    """A key that tables with the same rows share, whatever the order of their rows and columns, and their copies."""
+    data = problem.as_given
+    # Ranks, since a numeric target's standard units come from sums whose last bits depend on the order.
+    target = np.unique(data.y, return_inverse=True)[1].astype(float)
+    by_column = [np.unique(row_keys(column[:, None])).sum() for column in data.values.T]
+    values = data.values[:, np.argsort(by_column, kind="stable")]
+    return fingerprint(np.unique(row_keys(np.column_stack([values, target]))))
 
 
 def described(entry: Entry, whole: Problem, scored: Problem) -> dict[str, Any]:
     """An entry of `datasets`."""
     sizes: dict[str, Any] = {
-        "rows": len(whole.data),
+        "rows": len(whole.as_given),
         "features": int(whole.data.schema.used.sum()),
         "target": None,
         "notes": [],

@@ -87,7 +87,7 @@ def _one_table(holdout: Holdout, request: Request) -> tuple[dict[str, tuple[floa
     } | {name: (score,) for name, score in holdout.baselines(len(small.inputs)).items()}
 
     labels = np.random.default_rng(holdout.seed).permutation(training.data.y)
-    shuffled = replace(training.data, y=labels, truth=None)
+    shuffled = replace(training.data, y=labels)
     noise = recommended(
         replace(training, data=shuffled, splitter=replace(training.splitter, strata=shuffled.strata))
     )

@@ -19,7 +19,6 @@ from qarp.models.variational.candidate import VariationalCandidate
 from qarp.studies.noise.settings import NOISE_AWARE, Setting
 from qarp.support.progress import muted
 from qarp.validation.cross_validation import MOST_ROWS, CrossValidation
-from qarp.validation.dependence import copy_groups
 from qarp.validation.problem import Problem
 
 _FOLDS = 3
@@ -41,10 +40,8 @@ class Subject:
         splitter = replace(problem.splitter, count=problem.splitter.count or _FOLDS)
         if saved:
             # Every row is new to a saved model. Folds serve only to train it further, so they keep like rows together.
-            units = (
-                splitter.units if not splitter.at_random else copy_groups(problem.data.values, problem.data.y)
-            )
-            splitter = replace(splitter, scored=np.ones_like(splitter.scored), groups=units, time=None)
+            units = None if splitter.at_random else splitter.units
+            splitter = replace(splitter, groups=units, time=None)
         destination = Destination(NativeBackend(), seed)
         self.validation = CrossValidation.of(replace(problem, splitter=splitter), destination, rows)
         self.candidate, self.saved, self._seed = candidate, saved, seed

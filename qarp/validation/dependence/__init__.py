@@ -1,81 +1,67 @@
 """Notices rows that depend on each other, which random folds would score too well."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 import numpy as np
-import pandas as pd
 
-from qarp.data.order import as_order
-from qarp.support.errors import InputError
-from qarp.validation.dependence import neighbours, subjects
+from qarp.data.schema import Schema
+from qarp.validation.dependence import subjects, time
 from qarp.validation.dependence.copies import copy_groups
-from qarp.validation.dependence.finding import Dependence
-from qarp.validation.dependence.names import suggests_birth, suggests_time
+from qarp.validation.dependence.finding import Dependence, Possibility
+from qarp.validation.dependence.names import Period, period_named
 from qarp.validation.dependence.near_copies import near_copies
+from qarp.validation.dependence.neighbours import by_file_order
 from qarp.validation.dependence.rounds import by_rounds
 from qarp.validation.dependence.sketch import Sketch
 from qarp.validation.dependence.subjects import names_of_groups
 
-__all__ = ["Dependence", "copy_groups", "find_dependence", "names_of_groups"]
+__all__ = ["Dependence", "Possibility", "copy_groups", "find_dependence", "names_of_groups"]
 
-_FEWEST_ROWS, _MOST_TIME_COLUMNS = 20, 3
+_FEWEST_ROWS = 20
 
 
 def find_dependence(
     values: np.ndarray,
-    names: Sequence[str],
-    categorical: np.ndarray,
+    schema: Schema,
     y: np.ndarray,
     aside: Mapping[str, np.ndarray],
     keep: Collection[str] = (),
-    dated: Collection[str] = (),
 ) -> Dependence:
     """The plainest kind of dependence that the table shows, apart from exact copies.
 
-    `values` are a Schema's, in file order. `y` is class numbers, or a target as floats. `aside` holds the columns
-    that are no features, and `keep` names those that the user says are ordinary features. `dated` names the
-    features that are dates.
+    `values` are the schema's, in file order. `y` is class numbers, or a target as floats. `aside` holds the columns
+    that are no features, and `keep` names those that the user says are no subjects.
     """
     if len(y) < _FEWEST_ROWS:
         return Dependence()
-    sketch = Sketch(values, categorical, y)
+    sketch = Sketch(values, schema.categorical, y)
     if not len(sketch.columns):
         return Dependence()
-    dates = _dates(aside)
+    times = time.time_columns(sketch, schema, aside)
+    dates = [each.name for each in times]
     others = {
-        name: column for name, column in aside.items() if name not in dates and not suggests_birth(name)
+        name: column
+        for name, column in aside.items()
+        if name not in dates and period_named(name) is not Period.BIRTH
     }
-    columns = subjects.candidates(sketch, names, categorical, others, keep)
-    free = [(at, name) for at, name in enumerate(names) if name not in keep and not suggests_birth(name)]
-    date_features = [at for at, name in free if name in dated][:_MOST_TIME_COLUMNS]
-    timelike = [at for at, name in free if suggests_time(name)][:_MOST_TIME_COLUMNS]
+    columns = subjects.candidates(sketch, schema.names, schema.categorical, others, keep)
+    by_subject = subjects.named_subjects(columns)
+    if by_subject.groups is not None:
+        return by_subject
+    by_time = time.by_time_column(sketch, times)
+    if by_time.time is None:
+        by_time = time.by_lags(sketch) or by_time
+    if by_subject.possibility:
+        # That column accounts for any runs and clumps, and grouping by those would keep it from being learned.
+        open_ended = by_time.open_ended + by_subject.open_ended
+        return by_time._replace(possibility=by_subject.possibility, open_ended=open_ended)
+    if by_time.time is not None:
+        return by_time
     usable = subjects.unexplained(sketch, columns)
     return (
-        subjects.named_subjects(columns)
-        or neighbours.by_date(sketch, dates)
-        or neighbours.by_time_feature(sketch, names, date_features, are_dates=True)
-        or neighbours.by_file_order(sketch, usable)
-        or neighbours.by_time_feature(sketch, names, timelike, are_dates=False)
+        by_file_order(sketch, usable)
         or near_copies(sketch, usable)
         or by_rounds(sketch, usable)
         or subjects.subjects_by_trait(columns, usable)
-        or Dependence()
+        or by_time
     )
-
-
-def _dates(aside: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """The columns of dates, as numbers that sort like them. Numbers count only under a name such as "date"."""
-    dates: dict[str, np.ndarray] = {}
-    for name, column in aside.items():
-        is_number = np.asarray(column).dtype.kind in "biuf"
-        if (
-            len(dates) < _MOST_TIME_COLUMNS
-            and not suggests_birth(name)
-            and (suggests_time(name) or not is_number)
-        ):
-            try:
-                # A row without a date is taken to be as late as the one before it.
-                dates[name] = as_order(pd.Series(column).ffill().bfill(), name)
-            except InputError:
-                continue
-    return dates

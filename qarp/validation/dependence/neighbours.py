@@ -1,10 +1,7 @@
-"""Finds rows that resemble their neighbours, in the file or in order of a date."""
-
-from collections.abc import Mapping, Sequence
+"""Finds rows that resemble their neighbours in the file."""
 
 import numpy as np
 
-from qarp.support.text import shortened
 from qarp.validation.dependence.evidence import Leak, Likeness, leak, likeness
 from qarp.validation.dependence.finding import Dependence
 from qarp.validation.dependence.runs import cut_into_runs, reach_of
@@ -12,53 +9,22 @@ from qarp.validation.dependence.sketch import Sketch, stretches
 
 _PAIRS, _ROWS_FOR_KEYS = 2000, 8000
 # The shares of the table between rows that are no neighbours. In a sorted file they are closer, so that the
-# columns that follow its key have hardly moved. Along a date they are further, so that slow drift shows.
-_APART_IF_SORTED, _APART, _APART_IN_DATE = (0.02, 0.05), (0.1, 0.25), (0.2, 0.5)
+# columns that follow its key have hardly moved.
+APART_IF_SORTED, _APART = (0.02, 0.05), (0.1, 0.25)
 # Half of all ordinary files show some likeness between neighbours, so alone it must be strong.
 _SLIGHT, _STRONG, _OVERWHELMING = 0.12, 0.6, 0.75
 # A leak that is beyond the noise of its estimate, one that is plain, and a share that leaves nothing to learn.
 _SOME_LEAK, _PLAIN_LEAK, _NEARLY_ALL = 0.04, 0.09, 0.85
-# The likeness needed along a column of dates, and along a feature that is named like a time.
-_ALONG_A_DATE, _ALONG_A_FEATURE = 0.05, 0.4
 # How often the label changes between neighbours, against random rows, where it belongs to a subject or a spell.
 _SELDOM = 0.35
 # Likeness that lasts for this share of the table is drift, which only later rows can test.
 _LONG_REACH = 0.02
 
 
-def by_date(sketch: Sketch, dates: Mapping[str, np.ndarray]) -> Dependence | None:
-    """A date is reason enough to expect later rows, so any likeness in its order counts, even slow drift."""
-    found = {}
-    for name, moments in dates.items():
-        sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-        if _can_go_forward(sketch, sequence):
-            found[name] = max(
-                _likeness_along(sketch, sequence, np.ones(len(sketch.source), bool), _APART_IN_DATE)
-            )
-    if max(found.values(), default=0) < _ALONG_A_DATE:
-        return None
-    best = max(found, key=found.__getitem__)
-    return _in_time(best, dates[best])
-
-
-def by_time_feature(
-    sketch: Sketch, names: Sequence[str], positions: Sequence[int], are_dates: bool
-) -> Dependence | None:
-    """A model can follow a trend in a feature, so only close rows count. One called "time" may be a duration."""
-    for position in positions:
-        moments = sketch.values[:, position]
-        if position in sketch.many_valued and not np.isnan(moments).any():
-            sequence = np.lexsort((sketch.rng.random(len(sketch)), moments))
-            alike = _likeness_along(sketch, sequence, sketch.source != position, _APART_IF_SORTED).features
-            if alike >= (_SLIGHT if are_dates else _ALONG_A_FEATURE) and _can_go_forward(sketch, sequence):
-                return _in_time(names[position], moments)
-    return None
-
-
 def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     keys = _sort_keys(sketch)
     axes = usable & ~np.isin(sketch.source, keys)
-    local = _likeness_in_file(sketch, axes, _APART_IF_SORTED)
+    local = _likeness_in_file(sketch, axes, APART_IF_SORTED)
     # Rows that are no more alike next door than some way off only follow a trend, or a key that isn't in the file.
     if local < (_SLIGHT if keys else _SLIGHT / 2):
         return None
@@ -76,7 +42,7 @@ def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     drifts = (
         alike >= _STRONG and reach.is_gradual and (reach.rows >= _LONG_REACH * len(sketch) or reach.lingers)
     )
-    if drifts and _can_go_forward(sketch, np.arange(len(sketch))):
+    if drifts and can_go_forward(sketch, np.arange(len(sketch))):
         return Dependence(
             time=runs,
             note="Neighbouring rows resemble each other as in a time series, so scores are on later rows "
@@ -89,21 +55,13 @@ def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
     )
 
 
-def _in_time(name: str, moments: np.ndarray) -> Dependence:
-    return Dependence(
-        time=moments,
-        note=f"Rows that are close in {shortened(name, 40)!r} resemble each other, so scores are on later rows "
-        "(overrule with --groups none, --groups COLUMN or --time COLUMN).",
-    )
-
-
 def _likeness_in_file(sketch: Sketch, axes: np.ndarray, apart: tuple[float, float]) -> float:
-    alike = _likeness_along(sketch, np.arange(len(sketch)), axes, apart).features
+    alike = likeness_along(sketch, np.arange(len(sketch)), axes, apart).features
     if not sketch.has_classes:
         return alike
     # Where each subject goes through the classes in turn, its rows of one class are the most alike.
     by_class = np.argsort(sketch.strata, kind="stable")
-    return max(alike, _likeness_along(sketch, by_class, axes, apart).features)
+    return max(alike, likeness_along(sketch, by_class, axes, apart).features)
 
 
 def _matters(sketch: Sketch, axes: np.ndarray, alike: float, in_spells: bool, found: Leak) -> bool:
@@ -132,7 +90,7 @@ def _is_monotone(values: np.ndarray) -> bool:
     return bool(min(rises, falls) <= 0.05 * max(rises, falls))
 
 
-def _likeness_along(
+def likeness_along(
     sketch: Sketch, sequence: np.ndarray, axes: np.ndarray, apart: tuple[float, float]
 ) -> Likeness:
     count = len(sequence)
@@ -165,7 +123,7 @@ def _sort_keys(sketch: Sketch) -> list[int]:
     return [sketch.columns[key] for key in keys if key < len(sketch.columns)]
 
 
-def _can_go_forward(sketch: Sketch, sequence: np.ndarray) -> bool:
+def can_go_forward(sketch: Sketch, sequence: np.ndarray) -> bool:
     """Where rows are in order of their class or target, the earlier ones can't teach the later ones."""
     y = sketch.y[sequence]
     if not sketch.has_classes:

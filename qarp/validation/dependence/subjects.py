@@ -2,10 +2,9 @@
 
 A subject and an ordinary category can look the same: what differs is whether new rows bring new values. The
 signs of a subject are its name, rows that stand together in the file, and other columns that are alike within
-a value but not between one value and the next.
+a value but not between one value and the next. Where the signs leave it open, the column stays a feature.
 """
 
-import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +13,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qarp.support.text import shortened
 from qarp.support.words import counted
 from qarp.validation.dependence.evidence import Leak, Likeness, leak, likeness
-from qarp.validation.dependence.finding import Dependence
+from qarp.validation.dependence.finding import Dependence, Possibility, as_argument, quoted
 from qarp.validation.dependence.names import Suggests, suggested_by
 from qarp.validation.dependence.sketch import Sketch, stretches
 
@@ -31,6 +29,14 @@ _WELL_SAMPLED = 15
 _EVEN, _ROUGHLY_EVEN, _LOPSIDED = 0.2, 0.7, 1.0
 # A numbering spans at most this many numbers for each that is used, as when a third of the subjects were held back.
 _DENSE = 1.6
+# Von Neumann's ratio, halved, is about 1 for numbers in random order, and below this for a smooth curve.
+_SMOOTH = 0.5
+# Rows of one value disagree less than this, against random rows, where the label is the subject's own.
+_OWN_LABEL = 0.02
+# Within a value, the likeness of consecutive rows at which they are a series.
+_SERIAL = 0.15
+_NAMED = (Suggests.SUBJECT, Suggests.SOURCE)
+_NUMBERED = (*_NAMED, Suggests.NUMBERING)
 
 
 class Bar(NamedTuple):
@@ -66,7 +72,7 @@ class Candidate:
 
     @property
     def is_labelled_as_one(self) -> bool:
-        return self.suggests is Suggests.SUBJECT or self.position is None
+        return self.suggests in _NAMED or self.position is None
 
     @property
     def could_be_one(self) -> bool:
@@ -86,8 +92,8 @@ class Candidate:
     @cached_property
     def is_code(self) -> bool:
         """Whether the values look handed out, and not measured."""
-        if self.is_text or self.suggests in (Suggests.SUBJECT, Suggests.NUMBERING):
-            return True
+        if self.is_text or self.suggests in _NUMBERED:
+            return self.is_text or not self._is_count
         if (self.distinct % 1).any() or self.suggests is Suggests.CATEGORY:
             return False
         # Counts and rounded measurements thin out towards their ends, and most have gaps there.
@@ -95,6 +101,12 @@ class Candidate:
         consecutive &= not 5 < self.distinct[0] < 100  # numberings start near 1, or at 101 or 1001
         in_order = self.is_contiguous and np.mean(np.diff(self.codes) >= 0) > 0.99
         return bool(consecutive or in_order or (self.unevenness < _EVEN / 2 and self.distinct[0] >= 0))
+
+    @property
+    def _is_count(self) -> bool:
+        """Whether neighbouring values are about equally common, as under a bell, and their rows aren't alike."""
+        is_smooth = np.mean(np.diff(self.sizes) ** 2) < _SMOOTH * 2 * self.sizes.var()
+        return bool(is_smooth and not self.is_contiguous and not any(self.alike))
 
     @property
     def is_exact_trait(self) -> bool:
@@ -149,12 +161,12 @@ class Candidate:
     def leak(self) -> Leak:
         return leak(self.sketch, self.groups, self.axes)
 
-    def names_subjects(self) -> bool:
+    def may_name_subjects(self) -> bool:
         features, labels = self.alike
         many = len(self.sizes) >= _MANY
         if self.position is None:
-            return features > 0 or labels > 0 or self.suggests is Suggests.SUBJECT
-        if self.suggests is Suggests.SUBJECT:
+            return features > 0 or labels > 0 or self.suggests in _NAMED
+        if self.suggests in _NAMED:
             # A few shuffled values of "subject" or "group" may be school subjects or treatments.
             return many or features > 0 or (self.is_contiguous and len(self.sizes) >= _FEWEST_UNNAMED)
         if self.suggests is Suggests.CATEGORY:
@@ -167,6 +179,28 @@ class Candidate:
             features = likeness(self.sketch, *self._trios, self.axes & ~self.traits).features
         is_unit = self.suggests is Suggests.UNIT or (self.is_learnable and self.traits.any())
         return self._is_panel(features) if is_unit else self._behaves_like_one(features)
+
+    def surely_names_subjects(self) -> bool:
+        """Of a column that may: whether new rows will plainly bring new values, so that it is useless as a feature."""
+        if self.position is None or self.suggests is Suggests.SUBJECT:
+            return True
+        if self.sizes.mean() < _WELL_SAMPLED and (
+            self.is_contiguous or self.unevenness < _EVEN / 2 or self.suggests in _NUMBERED
+        ):
+            return True
+        owns_label = self.sketch.disagreement(*self._trios[:2]).mean() < _OWN_LABEL
+        many = len(self.sizes) >= _MANY
+        return bool((owns_label and (many or self.is_contiguous)) or (self.is_contiguous and self._is_series))
+
+    @property
+    def _is_series(self) -> bool:
+        """Whether a row is more like the next in the file than like another of its value."""
+        rows, related, _ = self._trios
+        following = (rows + 1).clip(max=len(self.sketch) - 1)
+        inside = (self.column[following] == self.column[rows]) & (following != rows)
+        trios = rows[inside], following[inside], related[inside]
+        here, near, far = (self.sketch.points(each)[:, self.axes] for each in trios)
+        return bool(((here - near) ** 2).sum() < (1 - _SERIAL) * ((here - far) ** 2).sum())
 
     def _is_panel(self, features: float) -> bool:
         """Units that are followed over time stand together in the file, or have a row for each period."""
@@ -211,28 +245,39 @@ def candidates(
     return sorted(possible, key=lambda candidate: -candidate.alike.features)
 
 
-def named_subjects(found: Sequence[Candidate]) -> Dependence | None:
-    """By a column of codes. It stops being a feature, since a new subject's code has never been seen."""
+def named_subjects(found: Sequence[Candidate]) -> Dependence:
+    """By a column of codes. If new rows will surely bring new ones, it stops being a feature."""
     codes = [candidate for candidate in found if candidate.is_code or candidate.position is None]
-    subjects = [each for each in codes if each.suggests is Suggests.SUBJECT and each.names_subjects()]
-    others = [each for each in codes if any(each.alike) or each.is_contiguous][: 2 * _MOST_TESTED]
     # With visits inside patients, the column with fewer values keeps both together.
-    best = min(subjects, key=lambda each: len(each.sizes), default=None)
-    best = best or next((each for each in others if each.names_subjects()), None)
-    if best is None:
-        return None
-    inside = [each for each in codes if each is best or _is_within(each, best)]
+    named = sorted((each for each in codes if each.suggests in _NAMED), key=lambda each: len(each.sizes))
+    others = [each for each in codes if any(each.alike) or each.is_contiguous][: 2 * _MOST_TESTED]
+    possible = None
+    for each in dict.fromkeys([*named, *others]):
+        if each.may_name_subjects():
+            if each.surely_names_subjects():
+                return _grouped_by(each, codes)
+            possible = possible or each
+    if possible is None:
+        return Dependence()
+    name = possible.name
+    possibility = Possibility(
+        f"new values of {quoted(name)}", f"--groups {as_argument(name)}", possible.groups
+    )
+    return Dependence(open_ended=(name,), possibility=possibility)
+
+
+def _grouped_by(subject: Candidate, codes: Sequence[Candidate]) -> Dependence:
+    inside = [each for each in codes if each is subject or _is_within(each, subject)]
     ignored = tuple(each.name for each in inside if each.position is not None)
-    if len(ignored) == best.sketch.values.shape[1]:
+    if len(ignored) == subject.sketch.values.shape[1]:
         ignored = ()
-    name, count = repr(shortened(best.name, 40)), counted(int(best.groups.max()) + 1, "subject")
-    unused = " and it is no feature" if best.name in ignored else ""
-    typed = shlex.quote(best.name) if shortened(best.name, 40) == best.name else "COLUMN"
-    keep = f", or --keep {typed} if it is an ordinary feature" if best.position is not None else ""
+    name, count = subject.name, counted(int(subject.groups.max()) + 1, "subject")
+    unused = " and it is no feature" if name in ignored else ""
+    keep = "" if subject.position is None else f", or --keep {as_argument(name)} if it is an ordinary feature"
     return Dependence(
-        groups=best.groups,
+        groups=subject.groups,
         ignored=ignored,
-        note=f"Column {name} seems to name {count}, so each one's rows are scored as a group{unused} "
+        note=f"Column {quoted(name)} seems to name {count}, so each one's rows are scored as a group{unused} "
         f"(overrule with --groups none or --groups COLUMN{keep}).",
     )
 
@@ -253,7 +298,7 @@ def subjects_by_trait(found: Sequence[Candidate], usable: np.ndarray) -> Depende
         if is_trait and each.clears(_FOR_A_TRAIT, each.alike.features):
             return Dependence(
                 groups=each.groups,
-                note=f"Rows with the same {shortened(each.name, 40)!r} seem to come from one subject, so they "
+                note=f"Rows with the same {quoted(each.name)} seem to come from one subject, so they "
                 "are scored as a group (overrule with --groups none or --groups COLUMN).",
             )
     return None
@@ -271,7 +316,7 @@ def names_of_groups(
             return False
         # Each subject may also have an age or an income of its own.
         is_numbering = np.ptp(own) < _DENSE * len(own) < _DENSE * len(column)
-        return bool(is_text or is_numbering or suggested_by(name) in (Suggests.SUBJECT, Suggests.NUMBERING))
+        return bool(is_text or is_numbering or suggested_by(name) in _NUMBERED)
 
     return [name for name, *rest in zip(names, categorical, values.T, strict=True) if names_them(name, *rest)]
 
@@ -279,7 +324,7 @@ def names_of_groups(
 def _is_within(inner: Candidate, outer: Candidate) -> bool:
     """Whether each value of `inner` belongs to one subject, like a second name for it or a visit's number."""
     pairs = inner.codes * (int(outer.groups.max()) + 1) + outer.groups[inner.rows]
-    is_name = inner.is_text or inner.suggests in (Suggests.SUBJECT, Suggests.NUMBERING)
+    is_name = inner.is_text or inner.suggests in _NUMBERED
     return is_name and len(np.unique(pairs)) == len(inner.sizes)
 
 
@@ -288,7 +333,7 @@ def _worth_a_look(sketch: Sketch, names: Sequence[str], categorical: np.ndarray)
     width = len(names)
 
     def promise(position: int) -> tuple[bool, bool, int]:
-        is_named = suggested_by(names[position]) in (Suggests.SUBJECT, Suggests.NUMBERING)
+        is_named = suggested_by(names[position]) in _NUMBERED
         return not is_named, not categorical[position], min(position, width - 1 - position)
 
     ranked = sorted(range(width), key=promise)[:_MOST_CANDIDATES]

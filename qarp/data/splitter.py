@@ -16,6 +16,10 @@ _FOLDS, _FOLDS_OF_MANY_ROWS, _MANY_ROWS = 5, 3, 1500
 _ONLY_TRAINING = 0.4
 # Errors are taken as independent between this many stretches of time.
 _STRETCHES = 30
+# Twice the folds of a score, so that each fold's training rows still fall into several.
+INNER_FOLDS = 10
+# Of fewer given splits, one's training rows would be a single fold.
+_FEWEST_GIVEN = 3
 
 
 class Split(NamedTuple):
@@ -23,16 +27,20 @@ class Split(NamedTuple):
     test: np.ndarray
 
 
+def random_folds(rows: int) -> np.ndarray:
+    """An inner fold for each of so many independent rows."""
+    return np.random.default_rng(0).permutation(rows) % INNER_FOLDS
+
+
 @dataclass(frozen=True, eq=False)
 class Splitter:
     """Divides one table's rows so that a test row is as new to the model as a future row will be.
 
     No group is on both sides of a split, and with `time` the test rows are all later than the training rows.
-    Rows that aren't `scored`, the copies of others, are on neither side. `given` splits are used as they are.
+    `given` splits are used as they are.
     """
 
     strata: np.ndarray
-    scored: np.ndarray
     groups: np.ndarray | None = None
     time: np.ndarray | None = None
     given: Sequence[Split] | None = None
@@ -57,9 +65,7 @@ class Splitter:
         given = self.given and [
             Split(*(np.flatnonzero(np.isin(rows, side)) for side in each)) for each in self.given
         ]
-        return replace(
-            self, strata=self.strata[rows], scored=self.scored[rows], groups=groups, time=time, given=given
-        )
+        return replace(self, strata=self.strata[rows], groups=groups, time=time, given=given)
 
     @property
     def units(self) -> np.ndarray:
@@ -77,8 +83,8 @@ class Splitter:
     def folds(self, rng: np.random.Generator) -> list[Split]:
         """Splits whose test rows don't overlap, unless the given ones do."""
         if self.given is not None:
-            return self._usable([Split(*(side[self.scored[side]] for side in each)) for each in self.given])
-        count = self.count or (_FOLDS if self.scored.sum() <= _MANY_ROWS else _FOLDS_OF_MANY_ROWS)
+            return self._usable(self.given)
+        count = self.count or (_FOLDS if len(self.strata) <= _MANY_ROWS else _FOLDS_OF_MANY_ROWS)
         if self.time is None:
             fold = self._dealt(count, rng)
             return self._usable([self._split(fold != k, fold == k) for k in range(count)])
@@ -93,14 +99,28 @@ class Splitter:
             ]
         )
 
+    def inner_folds(self) -> np.ndarray | None:
+        """Each row's fold for what is tuned inside training, below `INNER_FOLDS`. None for independent rows.
+
+        A fold holds whole groups, a stretch of time, or the test rows of some given splits.
+        """
+        if self.groups is not None:
+            return self._dealt(INNER_FOLDS, np.random.default_rng(0))
+        if self.time is not None:
+            return (self._elapsed * INNER_FOLDS).astype(int)
+        if self.given is None or len(self.given) < _FEWEST_GIVEN:
+            return None
+        fold = np.zeros(len(self.strata), int)
+        for number, (_, test) in enumerate(self.given, start=1):
+            fold[test] = number % INNER_FOLDS
+        return fold
+
     def holdout(self, test_share: float, rng: np.random.Generator) -> Split:
         """One split. At random, every class keeps a training row."""
         if self.groups is None and self.time is None:
-            rows = np.flatnonzero(self.scored)
-            size = min(round(len(rows) * (1 - test_share)), len(rows) - 1)
-            training = np.isin(
-                np.arange(len(self.strata)), rows[stratified_sample(self.strata[rows], size, rng)]
-            )
+            rows = len(self.strata)
+            size = min(round(rows * (1 - test_share)), rows - 1)
+            training = np.isin(np.arange(rows), stratified_sample(self.strata, size, rng))
             return self._split(training, ~training)
         tested = None if self.groups is None else self._dealt(max(round(1 / test_share), 2), rng) == 0
         if tested is not None and self.time is None:
@@ -118,7 +138,7 @@ class Splitter:
         return [Split(order[tested:], order[:tested]) for order in orders]
 
     def _split(self, training: np.ndarray, test: np.ndarray) -> Split:
-        return Split(np.flatnonzero(training & self.scored), np.flatnonzero(test & self.scored))
+        return Split(np.flatnonzero(training), np.flatnonzero(test))
 
     def _later(self, start: float, stop: float, tested: np.ndarray | None) -> Split:
         """Test on a stretch of time, and only on the `tested` groups if there are any."""
@@ -130,11 +150,12 @@ class Splitter:
 
     def _dealt(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """A fold for each row, with the classes spread as evenly as the groups allow."""
-        rows, fold = np.flatnonzero(self.scored), np.full(len(self.strata), -1)
+        strata = self.strata
         if self.groups is None:
-            fold[rows[by_class(self.strata[rows], rng)]] = np.arange(len(rows)) % count
+            fold = np.empty(len(strata), int)
+            fold[by_class(strata, rng)] = np.arange(len(strata)) % count
             return fold
-        group, strata = np.unique(self.groups[rows], return_inverse=True)[1], self.strata[rows]
+        group = np.unique(self.groups, return_inverse=True)[1]
         contents = np.zeros((group.max() + 1, strata.max() + 1))
         np.add.at(contents, (group, strata), 1 / np.bincount(strata)[strata])
         order, held = rng.permutation(len(contents)), np.zeros((count, contents.shape[1]))
@@ -143,10 +164,9 @@ class Splitter:
         for each in order[np.argsort(-np.log2(contents[order].sum(axis=1)).round(), kind="stable")]:
             fold_of_group[each] = (held @ (contents[each] + 1e-9)).argmin()
             held[fold_of_group[each]] += contents[each]
-        fold[rows] = fold_of_group[group]
-        return fold
+        return fold_of_group[group]
 
-    def _usable(self, splits: list[Split]) -> list[Split]:
+    def _usable(self, splits: Sequence[Split]) -> list[Split]:
         usable = [split for split in splits if len(split.training) and len(split.test)]
         if not usable:
             raise InputError(
