@@ -15,6 +15,8 @@ TREES, ROUNDS, EARLY_ROUNDS = 100, 100, 30
 _FOREST_LEAVES = (1, 4)
 # scikit-learn's 20 rows a leaf would leave a small table without a split.
 _LEAF_ROWS, _LEAST_LEAF_ROWS, _ROWS_PER_LEAF_ROW = 20, 2, 25
+# Each class grows its own trees, whose time goes into the bins. A quarter of the usual number scores as well.
+_BINS_FOR_MANY_CLASSES = 63
 # A forest's vote of 0 would be infinitely wrong in the log loss.
 _LEAST_VOTE = 0.005
 # An SVM gives margins. At this slope they pass for log odds, much as Platt's fit would make them.
@@ -79,7 +81,8 @@ def _boosting(
 ) -> Iterator[np.ndarray]:
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    model = HistGradientBoostingClassifier(**boosting_settings(len(y), seed))
+    bins = {"max_bins": _BINS_FOR_MANY_CLASSES} if len(np.unique(y)) > 2 else {}
+    model = HistGradientBoostingClassifier(**boosting_settings(len(y), seed), **bins)
     with one_openmp_thread():
         stages = list(model.fit(known, y, unless_equal(weights)).staged_decision_function(new))
     for scores in (stages[-1], stages[EARLY_ROUNDS - 1]):

@@ -50,7 +50,7 @@ def find_dependence(
         return by_subject
     by_time = time.by_time_column(sketch, times)
     if by_time.time is None:
-        by_time = time.by_lags(sketch) or by_time
+        by_time = time.by_lags(sketch) or time.by_wandering_target(sketch) or by_time
     if by_subject.possibility:
         # That column accounts for any runs and clumps, and grouping by those would keep it from being learned.
         open_ended = by_time.open_ended + by_subject.open_ended

@@ -22,7 +22,7 @@ _LONG_REACH = 0.02
 
 
 def by_file_order(sketch: Sketch, usable: np.ndarray) -> Dependence | None:
-    keys = _sort_keys(sketch)
+    keys = sort_keys(sketch)
     axes = usable & ~np.isin(sketch.source, keys)
     local = _likeness_in_file(sketch, axes, APART_IF_SORTED)
     # Rows that are no more alike next door than some way off only follow a trend, or a key that isn't in the file.
@@ -81,11 +81,11 @@ def _labels_come_in_runs(sketch: Sketch) -> bool:
     """Whether the label seldom changes from row to row, but far more often than in a sorted file."""
     changes = np.count_nonzero(np.diff(sketch.y))
     by_chance = np.count_nonzero(np.diff(sketch.rng.permutation(sketch.y)))
-    is_sorted = sketch.is_sorted_by_class or _is_monotone(sketch.y)
+    is_sorted = sketch.is_sorted_by_class or is_monotone(sketch.y)
     return bool(not is_sorted and changes <= _SELDOM * by_chance)
 
 
-def _is_monotone(values: np.ndarray) -> bool:
+def is_monotone(values: np.ndarray) -> bool:
     rises, falls = np.count_nonzero(np.diff(values) > 0), np.count_nonzero(np.diff(values) < 0)
     return bool(min(rises, falls) <= 0.05 * max(rises, falls))
 
@@ -100,7 +100,7 @@ def likeness_along(
     return likeness(sketch, sequence[places], sequence[places + 1], sequence[far], axes)
 
 
-def _sort_keys(sketch: Sketch) -> list[int]:
+def sort_keys(sketch: Sketch) -> list[int]:
     """The columns that the file is sorted by: first, then among ties, and so on. The label may be one."""
     rows = stretches(np.arange(len(sketch)), _ROWS_FOR_KEYS, 100)
     cells = np.column_stack([np.nan_to_num(sketch.cells(rows), nan=np.finfo(float).max), sketch.y[rows]])
@@ -127,7 +127,7 @@ def can_go_forward(sketch: Sketch, sequence: np.ndarray) -> bool:
     """Where rows are in order of their class or target, the earlier ones can't teach the later ones."""
     y = sketch.y[sequence]
     if not sketch.has_classes:
-        return not _is_monotone(y)
+        return not is_monotone(y)
     early, _, late = (
         np.bincount(part, minlength=sketch.classes) / len(part) for part in np.array_split(y, 3)
     )

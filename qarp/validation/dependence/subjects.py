@@ -185,7 +185,7 @@ class Candidate:
         if self.position is None or self.suggests is Suggests.SUBJECT:
             return True
         if self.sizes.mean() < _WELL_SAMPLED and (
-            self.is_contiguous or self.unevenness < _EVEN / 2 or self.suggests in _NUMBERED
+            self.is_contiguous or self.unevenness < _EVEN / 2 or self.suggests is Suggests.NUMBERING
         ):
             return True
         owns_label = self.sketch.disagreement(*self._trios[:2]).mean() < _OWN_LABEL

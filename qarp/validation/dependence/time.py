@@ -1,4 +1,4 @@
-"""Finds rows that are in time: by a column of dates or periods, or by columns that are lags of each other."""
+"""Finds rows that are in time: by a column of dates or periods, by lagged columns, or by a target that wanders."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +12,13 @@ from qarp.data.schema import Schema
 from qarp.support.errors import InputError
 from qarp.validation.dependence.finding import Dependence, Possibility, as_argument, quoted
 from qarp.validation.dependence.names import Period, period_named
-from qarp.validation.dependence.neighbours import APART_IF_SORTED, can_go_forward, likeness_along
+from qarp.validation.dependence.neighbours import (
+    APART_IF_SORTED,
+    can_go_forward,
+    is_monotone,
+    likeness_along,
+    sort_keys,
+)
 from qarp.validation.dependence.sketch import Sketch
 
 _MOST_COLUMNS, _FEWEST_MOMENTS = 6, 4
@@ -25,9 +31,12 @@ _STRETCHES, _ERRORS = 8, 6
 # Under a name such as "date", numbers this large are a spreadsheet's days, 20240131 or Unix time.
 _LEAST_SERIAL_DATE = 10_000
 _YEARS = (1800, 2100)
+_SHORT_SCALE = 10
 # A lag of up to a year of days is looked for, on so many rows.
 _LONGEST_LAG, _ROWS_COMPARED = 400, 40
-_OVERRULE = "(overrule with --groups none, --groups COLUMN or --time COLUMN)"
+# A random walk's squared step is a small share of its variance, and over four rows it is four times as large.
+_SMALL_STEP, _STEPS, _ADDING_UP = 0.1, 4, 2.0
+_LATER_ROWS = "so scores are on later rows (overrule with --groups none, --groups COLUMN or --time COLUMN)."
 
 
 class TimeColumn(NamedTuple):
@@ -92,8 +101,7 @@ def by_time_column(sketch: Sketch, columns: Sequence[TimeColumn]) -> Dependence:
             return Dependence(
                 time=moments,
                 open_ended=(name,),
-                note=f"Rows that are close in {quoted(name)} resemble each other, so scores are on later rows "
-                f"{_OVERRULE}.",
+                note=f"Rows that are close in {quoted(name)} resemble each other, {_LATER_ROWS}",
             )
         if not possibility and (in_order or period >= Period.RUNNING):
             tested_on = f"later rows by {quoted(name)}"
@@ -121,11 +129,24 @@ def by_lags(sketch: Sketch) -> Dependence | None:
             continue
         matches[reach] = False
         if any(np.corrcoef(own, other)[0, 1] > 1 - 1e-9 for other in values[matches]):
-            return Dependence(
-                time=np.arange(len(sketch), dtype=float),
-                note=f"Some columns are lagged values of one series, so scores are on later rows {_OVERRULE}.",
-            )
+            return _in_file_order(sketch, "Some columns are lagged values of one series")
     return None
+
+
+def by_wandering_target(sketch: Sketch) -> Dependence | None:
+    """Finds a numeric target that moves by small steps which add up, as a price does."""
+    if sketch.has_classes or is_monotone(sketch.y):
+        return None
+    rows = np.arange(len(sketch) - _STEPS)
+    one, several = (sketch.disagreement(rows, rows + lag) for lag in (1, _STEPS))
+    # In a file that is sorted by a feature, the target may only be a smooth function of that.
+    if one.mean() > _SMALL_STEP or np.median(several) <= _ADDING_UP * np.median(one) or sort_keys(sketch):
+        return None
+    return _in_file_order(sketch, "The target wanders from row to row as in a time series")
+
+
+def _in_file_order(sketch: Sketch, sign: str) -> Dependence:
+    return Dependence(time=np.arange(len(sketch), dtype=float), note=f"{sign}, {_LATER_ROWS}")
 
 
 def _filled(cells: np.ndarray) -> np.ndarray:
@@ -139,8 +160,8 @@ def _evenly_spaced(moments: np.ndarray) -> bool:
 
 
 def _counts_up(cells: np.ndarray) -> bool:
-    """Whether a column rises by ones, as a day's number does."""
-    return all(np.isin(np.diff(part), (0, 1)).all() for part in (cells[:16], cells))
+    """Whether a column rises by ones, as a day's number does, and further than a short scale."""
+    return cells[-1] - cells[0] >= _SHORT_SCALE and bool(np.isin(np.diff(cells), (0, 1)).all())
 
 
 def _label_drift(sketch: Sketch, sequence: np.ndarray) -> float:
