@@ -1,4 +1,7 @@
-"""A journal that release 0.1.0 wrote through both clients: of each, two jobs had finished and two were queued."""
+"""Journals that earlier releases wrote through both clients, with finished jobs and queued ones.
+
+Version 1 is from release 0.1.0. Version 2 has packed jobs and a plan.
+"""
 
 import json
 import shutil
@@ -7,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from qarp.backends.orders import Batch, Order
 from qarp.backends.spending import old_results
 from qarp.support.files import state_folder
 from tests.backends.remote.samples import CIRCUIT, age_journal, agrees, angles
@@ -65,3 +69,21 @@ def test_an_old_prediction_that_is_bought_anew_is_bought_once(provider, then, cl
         first = cli(*PREDICT).json
     bought = provider.server.count(provider.submit)
     assert cli(*PREDICT).json == first and provider.server.count(provider.submit) == bought > 0
+
+
+def test_a_version_2_journal_is_listed_replayed_and_resumed(wide, cli):
+    stored = STORED.with_name("v2")
+    record = json.loads((stored / "journal-values.json").read_text())
+    shutil.copytree(stored / "journal", state_folder() / "jobs")
+    assert cli("jobs", "--json").json["jobs"] == record["jobs"]
+
+    then = record[wide.keys["kind"]]
+    with old_results("reuse"):
+        # The stored plan, with its repeats, takes the place of this one.
+        samples = wide.backend().sample(Order((Batch(CIRCUIT, angles()),), 500, np.ones(4, int)))
+    assert samples.values.tolist() == then["values"] and not wide.server.requests
+
+    for name, payload in then["queued"].items():
+        wide.server.enqueue(name, payload)
+    assert agrees(wide.backend(seed=1).run(CIRCUIT, angles()), angles(), 500)
+    assert wide.server.states == [wide.done] and not wide.server.count(wide.submit)
