@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cached_property
 from importlib.util import find_spec
@@ -33,6 +34,9 @@ _RAN_TOO_LONG = (
     "so it was billed and gave no result; raise the budget, or lower the shots"
 )
 
+# A sampler holds one job's cap and tag, so threads that share a backend can't share it.
+_sampler: ContextVar[Any] = ContextVar("sampler")
+
 
 def _tag(job: Job) -> str:
     return f"qarp-{job.id}"
@@ -47,7 +51,6 @@ class IbmBackend(PackingBackend):
     def __init__(self, name: str, options: IbmOptions) -> None:
         super().__init__(name, options.device, options)
         self.options = options
-        self._sampler: Any = None
 
     @cached_property
     def connection(self) -> Connection:
@@ -115,22 +118,22 @@ class IbmBackend(PackingBackend):
         self.connection.account.require_quota(cost)
         device = self.connection.backend()
         batch = runtime().Batch(device) if self.options.mode == "batch" else None
+        token = _sampler.set(runtime().SamplerV2(mode=batch or device))
         try:
-            self._sampler = runtime().SamplerV2(mode=batch or device)
-            if self._sampler.mode is not batch:
+            if _sampler.get().mode is not batch:
                 raise InputError(
                     f"{self.name} can't run inside an open Session or Batch: a session bills wall time"
                 )
             yield
         finally:
-            self._sampler = None
+            _sampler.reset(token)
             if batch:
                 # Its jobs run either way, and IBM closes an idle batch itself.
                 with suppress(Exception):
                     batch.close()
 
     def hand_over(self, job: Job, sheets: list[list[Loaded]], ceiling: float) -> str:
-        sampler, device = self._sampler, self.connection.device()
+        sampler, device = _sampler.get(), self.connection.device()
         job.device = device.name
         sampler.options.max_execution_time = int(min(ceiling, _LONGEST_JOB_SECONDS))
         sampler.options.environment.job_tags = ["qarp", _tag(job)]

@@ -1,5 +1,6 @@
 """An IBM account that has settled on one device."""
 
+import threading
 from importlib.metadata import version
 from typing import Any
 
@@ -20,6 +21,7 @@ class Connection:
         self.account = Account(profile, options.instance, options.account)
         self._name, self._free_to_move = options.device, options.device == LEAST_BUSY
         self._found: dict[str, tuple[Any, Device]] = {}
+        self._choosing = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -27,8 +29,9 @@ class Connection:
         return self._name
 
     def prefer(self, name: str) -> None:
-        if self._free_to_move and name != LEAST_BUSY:
-            self._name = name
+        with self._choosing:
+            if self._free_to_move and name != LEAST_BUSY:
+                self._name = name
 
     def commit(self) -> None:
         self._free_to_move = False
@@ -40,10 +43,11 @@ class Connection:
         return self._look_up()[1]
 
     def _look_up(self) -> tuple[Any, Device]:
-        if self._name not in self._found:
-            backend = self.account.look_up(self._name)
-            self._name, self._found[backend.name] = backend.name, (backend, as_device(backend))
-        return self._found[self._name]
+        with self._choosing:
+            if self._name not in self._found:
+                backend = self.account.look_up(self._name)
+                self._name, self._found[backend.name] = backend.name, (backend, as_device(backend))
+            return self._found[self._name]
 
 
 def require_current_runtime() -> None:

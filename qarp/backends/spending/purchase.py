@@ -1,8 +1,10 @@
 """One order on a remote device: take what the journal has, and buy the rest."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +15,7 @@ from qarp.backends.spending.job import Job, layout_of
 from qarp.backends.spending.journal import Journal
 from qarp.backends.spending.modes import choice_for_old_results
 from qarp.backends.spending.run import Run, spell_time
+from qarp.backends.spending.tariff import Pricing
 from qarp.support.errors import BackendError, InputError
 from qarp.support.progress import note
 
@@ -51,10 +54,16 @@ class Purchase:
     call: Call
     order: Order
     announced: Order
+    read_prices: Callable[[], Pricing]
     _written_off: dict[str, Job] = field(default_factory=dict)
     _outdated: dict[str, Job] = field(default_factory=dict)
     _plan_is_new: bool = False
     _looked: bool = False
+
+    @cached_property
+    def _pricing(self) -> Pricing:
+        """The seller's own, since it may be a copy with other shots than the run began with."""
+        return self.read_prices()
 
     def complete(self) -> Samples:
         journal = self.run.journal
@@ -150,7 +159,7 @@ class Purchase:
         if not self.run.allowance.bought:
             self.run.require_whole_budget()
         order, shipments = self.order, []
-        parcels = self.run.pricing.parcels(order.demand(rows))
+        parcels = self._pricing.parcels(order.demand(rows))
         dealt = order.deal([sheet for parcel in parcels for sheet in parcel.sheets], rows)
         for parcel in parcels:
             hands = [next(dealt) for _ in parcel.sheets]
@@ -168,7 +177,7 @@ class Purchase:
             return []
         allowance, journal, first = self.run.allowance, self.run.journal, not self.run.allowance.bought
         allowance.approve(sum(job.estimate for job, _ in shipments))
-        if self.run.pricing.metered:
+        if self._pricing.metered:
             # The first job goes alone, to show how far the estimate can be trusted.
             shipments = shipments[: 1 if first else _METERED_JOBS_AT_ONCE]
         rows, estimates = (

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,6 +26,10 @@ from qarp.backends.spending.tariff import Pricing, Tariff
 from qarp.circuits.elementary import Elementary
 from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
+from qarp.support.threads import checkpoint
+
+# The open runs of the calling context. qarp's workers inherit their caller's, and other threads start their own.
+_runs: ContextVar[tuple[Run, ...]] = ContextVar("runs", default=())
 
 
 class RemoteBackend(Backend):
@@ -45,7 +50,7 @@ class RemoteBackend(Backend):
         units = [unit for unit in self.units if shots or unit != "shots"]
         self.budget = None if budget is None else Budget.parse(name, budget, units)
         self.unit = self.budget.unit if self.budget else units[0]
-        self._run: Run | None = None
+        self._original = object()  # Copies with another seed or other shots keep it, and so share a run.
 
     def tariff(self, online: bool) -> Pricing:
         """The device's limits and prices. Unless `online`, this must contact nothing."""
@@ -105,21 +110,27 @@ class RemoteBackend(Backend):
 
     @contextmanager
     def reserve(self, workloads: Sequence[Workload | Order]) -> Iterator[None]:
+        with self._running(workloads):
+            yield
+
+    @contextmanager
+    def _running(self, workloads: Sequence[Workload | Order]) -> Iterator[Run]:
+        """The run that the caller is within, or else a new one of these workloads."""
         if is_dry_run():
             raise DryRun(self._announce(workloads, self._best_known_tariff()).to_dict())
-        if self._run is not None:
-            yield
+        if run := next((each for each in _runs.get() if each.backend is self._original), None):
+            yield run
             return
-        self._run, finished = self._begin(workloads), len(self._use.finished_calls)
+        run = self._begin(workloads)
+        token = _runs.set((*_runs.get(), run))
         try:
-            yield
-            self._run.close()
+            yield run
+            run.close()
         except BaseException:
-            # Trying again on this instance must meet the same jobs, not count as a repeat.
-            del self._use.finished_calls[finished:]
+            run.abandon()
             raise
         finally:
-            self._run = None
+            _runs.reset(token)
 
     def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
         if not len(angles):
@@ -138,11 +149,11 @@ class RemoteBackend(Backend):
     def _buy(self, order: Order) -> Samples:
         if not all(np.isfinite(batch.angles).all() for batch in order.batches):
             raise InputError(f"some angles are infinite or undefined, so they weren't sent to {self.name}")
-        with self.reserve([order]), self.talking():
-            assert self._run
-            call, bought = self._call_for(order, self._run.journal)
-            samples = Purchase(self, self._run, call, bought, order).complete()
-            self._use.finished_calls.append(call)
+        with self._running([order]) as run, run.lock, self.talking():
+            checkpoint()
+            call, bought = self._call_for(order, run.journal)
+            samples = Purchase(self, run, call, bought, order, self._online_tariff).complete()
+            run.record(call, self._use.finished_calls)
             return samples
 
     def _call_for(self, order: Order, journal: Journal) -> tuple[Call, Order]:
@@ -221,6 +232,7 @@ class RemoteBackend(Backend):
             )
         allowance = Allowance(self.name, self.budget)
         run = Run(
+            self._original,
             Journal(),
             allowance,
             self._online_tariff,
@@ -236,4 +248,4 @@ class RemoteBackend(Backend):
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """A `connection` holds credentials, so copies and pickles of an estimator leave it behind."""
         kept = {name: value for name, value in vars(self).items() if name not in ("connection", "_imitation")}
-        return kept | {"_run": None}, {"_use": self._use}
+        return kept, {"_use": self._use}

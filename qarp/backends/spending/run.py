@@ -1,5 +1,6 @@
 """What the calls under one outermost `reserve` share."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from functools import cached_property
 from qarp.backends.costs import Estimate, OverBudget, spell
 from qarp.backends.orders import Demand
 from qarp.backends.spending.budget import Allowance
+from qarp.backends.spending.calls import Call
 from qarp.backends.spending.job import Job
 from qarp.backends.spending.journal import Journal
 from qarp.backends.spending.tariff import Pricing
@@ -18,14 +20,21 @@ from qarp.support.progress import note
 
 @dataclass
 class Run:
-    """`jobs` are those that it sent or relied on. Prices are read only once something must be bought."""
+    """One command or method on a remote backend, with its budget and the `jobs` that it sent or relied on.
 
+    `backend` stands for the backend and all of its copies. Prices are read only once something must be bought.
+    Worker threads of one run take turns through `lock`, so that each sees what the others have spent.
+    """
+
+    backend: object
     journal: Journal
     allowance: Allowance
     read_prices: Callable[[], Pricing]
     announce: Callable[[Pricing], Estimate]
     offers: Callable[[], list[str]]
     jobs: dict[str, Job] = field(default_factory=dict)
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    _finished: list[tuple[Call, list[Call]]] = field(default_factory=list)
     _savings: Counter[tuple[Demand, Demand]] = field(default_factory=Counter)
     _resumed: bool = False
 
@@ -60,6 +69,16 @@ class Run:
                 "nothing was sent",
                 self.offers(),
             )
+
+    def record(self, call: Call, finished_calls: list[Call]) -> None:
+        """Add a call to a backend's `finished_calls`, which other runs may be adding to as well."""
+        finished_calls.append(call)
+        self._finished.append((call, finished_calls))
+
+    def abandon(self) -> None:
+        """The run was cut short. Trying again must meet the same jobs, and not count as a repeat."""
+        for call, finished_calls in self._finished:
+            finished_calls.remove(call)
 
     def close(self) -> None:
         """The run is complete: to repeat it is a replay, and no longer a resumption."""
