@@ -37,6 +37,7 @@ class Device:
 
     `flips` has each qubit's chances of reading 0 as 1, and 1 as 0. A qubit that doesn't decay has an infinite
     `t1` and `t2`. A calibration's gate errors include relaxation, while rates come on top of it.
+    `couplers` is true for the pairs that are wired together, where some of those have no usable gate.
     A device whose noise has been changed keeps its `original`, and circuits keep their places on that.
     """
 
@@ -48,6 +49,7 @@ class Device:
     readout_duration: np.ndarray
     errors_include_relaxation: bool = True
     labels: tuple[int, ...] | None = None
+    couplers: np.ndarray | None = None
     rep_delay: float | None = None
     shot_price: float | None = None
     task_price: float | None = None
@@ -121,6 +123,13 @@ class Device:
     @cached_property
     def links(self) -> np.ndarray:
         return np.isfinite(self.link_errors)
+
+    @cached_property
+    def most_connected(self) -> int:
+        """The size of the largest group of qubits that gates connect."""
+        from scipy.sparse.csgraph import connected_components
+
+        return int(np.bincount(connected_components(self.links)[1]).max())
 
     @cached_property
     def noisy(self) -> bool:

@@ -82,7 +82,7 @@ def _shared_frames(left_over: list[tuple[tuple[Copy, ...], int]], device: Device
 
 
 def _nearby(device: Device) -> np.ndarray:
-    return device.links | np.eye(device.qubits, dtype=bool)
+    return (device.links if device.couplers is None else device.couplers) | np.eye(device.qubits, dtype=bool)
 
 
 def _pairs(routed: Routed) -> set[frozenset[int]]:

@@ -1,14 +1,16 @@
 """A Braket QPU's published wiring and calibration, as a `Device`."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qarp.devices.device import Device
 
-# Rigetti publishes a fidelity of 0 for what it hasn't measured, and no working part is as bad as a coin toss.
+# Rigetti publishes a fidelity of 0 or 0.5 for what it hasn't measured. No working part is as bad as a coin toss.
 _LEAST_REAL_FIDELITY = 0.5
+_UNMEASURED_ERROR = 1 - _LEAST_REAL_FIDELITY
 
 
 class _Published(NamedTuple):
@@ -18,10 +20,10 @@ class _Published(NamedTuple):
     overall: list[float]
 
     def errors(self, parts: Iterable[tuple[int, ...]]) -> np.ndarray | None:
-        """A part that wasn't measured counts as the worst that was. None if nothing was."""
+        """A part that wasn't measured counts as broken, unless no part was. None if the whole wasn't either."""
         own = np.array([_error(self.by_part.get(part, ())) for part in parts])
-        known = own[np.isfinite(own)]
-        filled = np.where(np.isfinite(own), own, known.max() if len(known) else _error(self.overall))
+        known = np.isfinite(own)
+        filled = np.where(known, own, _UNMEASURED_ERROR if known.any() else _error(self.overall))
         return filled if np.isfinite(filled).all() else None
 
 
@@ -45,9 +47,13 @@ def calibration(properties: Any, name: str) -> Device | None:
     one_qubit, flips = (
         np.zeros(len(labels)) if (found := each.errors(qubits)) is None else found for each in (one, readout)
     )
-    return Device.from_errors(
-        links, one_qubit=one_qubit, two_qubit=two_qubit, flips=flips[:, None], name=name, labels=labels
+    # Routing counts gates before errors, so an unmeasured pair or qubit has to be taken out of the wiring.
+    measured = np.maximum(one_qubit, flips) < _UNMEASURED_ERROR
+    usable = links & (two_qubit < _UNMEASURED_ERROR) & np.outer(measured, measured)
+    device = Device.from_errors(
+        usable, one_qubit=one_qubit, two_qubit=two_qubit, flips=flips[:, None], name=name, labels=labels
     )
+    return replace(device, couplers=links)
 
 
 def _wiring(paradigm: Any) -> tuple[tuple[int, ...], np.ndarray]:
@@ -62,6 +68,11 @@ def _wiring(paradigm: Any) -> tuple[tuple[int, ...], np.ndarray]:
     return tuple(labels.tolist()), links | links.T
 
 
+def _of_gate_in_use(fidelities: list[Any]) -> list[Any]:
+    """Packed circuits use CZ, so where a pair lists it, the pair's other gates don't count."""
+    return [each for each in fidelities if getattr(each, "gateName", "").upper() == "CZ"] or fidelities
+
+
 def _fidelities(properties: Any) -> tuple[_Published, _Published, _Published]:
     """Of one-qubit gates, two-qubit gates and readout, from whichever of three forms the device uses."""
     standard = getattr(properties, "standardized", None)
@@ -71,7 +82,7 @@ def _fidelities(properties: Any) -> tuple[_Published, _Published, _Published]:
         return {
             tuple(sorted(map(int, part.split("-")))): [
                 each.fidelity
-                for each in getattr(owner, listed)
+                for each in _of_gate_in_use(getattr(owner, listed))
                 if getattr(each.fidelityType, "name", "").endswith(ending)
             ]
             for part, owner in (getattr(standard, owners, None) or {}).items()
