@@ -7,6 +7,7 @@ import pytest
 
 from qarp import InputError
 from qarp.backends.native import NativeBackend
+from qarp.backends.spending.journal import Journal
 from qarp.circuits.elementary import Elementary, Step
 from tests.backends.remote.ibm_stand_in import INSTANCE, TOKEN, IbmStandIn, point_client_at
 
@@ -33,7 +34,21 @@ def test_aer_takes_a_live_calibration_and_submits_nothing(server, backend_of):
     assert not live.remote and not server.jobs
 
 
-def test_qiskit_remote_is_held_to_its_budget_and_journalled(server, backend_of):
+@pytest.mark.parametrize("through", ["pennylane", "aer"])
+def test_every_way_to_ibm_needs_a_current_runtime(server, backend_of, monkeypatch, through):
+    monkeypatch.setattr("qarp.backends.ibm_cloud.account.version", lambda package: "0.45.1", raising=False)
+    monkeypatch.setattr("qarp.backends.qnodes.devices.Device.check", lambda self: None)
+    calibrated = {"kind": "aer", "noise": {"device": "ibm_manila", "instance": INSTANCE}}
+    backend = backend_of(**calibrated if through == "aer" else REMOTE | {"budget": {"circuits": 2}})
+    for attempt in (backend.check, lambda: backend.run(PAIR, ANGLES)):
+        with pytest.raises(ImportError, match=r"0\.48 or later, and this is 0\.45\.1.*kind: ibm"):
+            attempt()
+    assert not server.requests and not Journal().jobs()
+
+
+def test_qiskit_remote_is_held_to_its_budget_and_journalled(server, backend_of, monkeypatch):
+    # As it will be once the plugin allows a current runtime.
+    monkeypatch.setattr("qarp.backends.ibm_cloud.account.version", lambda package: "0.48.0")
     for budget in (None, {"circuits": 1}):
         with pytest.raises(InputError, match="nothing was sent"):
             backend_of(**REMOTE, budget=budget).run(PAIR, ANGLES)

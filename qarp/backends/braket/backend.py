@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +26,8 @@ _REFUSALS = (
     "DeviceOfflineException",
     "DeviceRetiredException",
 )
+# Ample, since AWS refuses requests from a clock that is more than some minutes off.
+_CLOCK_SKEW = timedelta(hours=1)
 
 
 def _marker(job: Job) -> str:
@@ -79,7 +82,9 @@ class BraketBackend(PackingBackend):
                 f"{self.device} publishes no calibration that qarp can read; "
                 "recommend for an `aer` profile with its error rates instead"
             )
-        return AerBackend(device, self.shots)
+        local = AerBackend(device, self.shots)
+        local.max_qubits = min(local.max_qubits, device.most_connected)
+        return local
 
     @contextmanager
     def sending(self, cost: float) -> Iterator[None]:
@@ -106,8 +111,12 @@ class BraketBackend(PackingBackend):
 
     def find(self, job: Job) -> list[str]:
         client = self.connection.session((job.address or {}).get("region")).braket_client
-        on_device = {"name": "deviceArn", "operator": "EQUAL", "values": [self.device]}
-        pages = client.get_paginator("search_quantum_tasks").paginate(filters=[on_device])
+        since = (datetime.fromisoformat(job.created) - _CLOCK_SKEW).isoformat(timespec="seconds")
+        filters = [
+            {"name": "deviceArn", "operator": "EQUAL", "values": [self.device]},
+            {"name": "createdAt", "operator": "GTE", "values": [since]},
+        ]
+        pages = client.get_paginator("search_quantum_tasks").paginate(filters=filters)
         tasks = (task for page in pages for task in page["quantumTasks"])
         return [task["quantumTaskArn"] for task in tasks if _marker(job) in task["outputS3Directory"]]
 

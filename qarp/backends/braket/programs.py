@@ -23,10 +23,19 @@ def _source(circuit: Elementary) -> str:
     for step in circuit.steps:
         angle = step.angle if step.slot is None else FreeParameter(f"a{step.slot}")
         getattr(result, _GATES[step.name])(*map(int, step.wires), *([] if angle is None else [angle]))
-    # Braket leaves a qubit without gates out of the results.
-    for idle in sorted(set(range(circuit.qubits)) - {wire for step in circuit.steps for wire in step.wires}):
+    for idle in _idle_wires(circuit):
         result.rz(idle, 0.0)
     return result.to_ir("OPENQASM").source
+
+
+def _idle_wires(circuit: Elementary) -> list[int]:
+    """Each needs a gate, or Braket would leave it out of the results."""
+    return sorted(set(range(circuit.qubits)) - {wire for step in circuit.steps for wire in step.wires})
+
+
+def gate_count(circuit: Elementary) -> int:
+    """As it is sent, where Braket does the routing."""
+    return len(circuit.steps) + len(_idle_wires(circuit))
 
 
 def action(sheets: list[list[Loaded]], paradigm: Any) -> str:

@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from qarp.backends.braket.options import AwsOptions
+from qarp.backends.braket.programs import gate_count
 from qarp.backends.braket.verbatim import keeps_placement, most_inputs
-from qarp.backends.orders import Economy
+from qarp.backends.orders import Demand, Economy
+from qarp.backends.spending.tariff import Parcel
 from qarp.backends.spending.terms import Terms
 from qarp.circuits.elementary import Elementary
 from qarp.devices.device import Device
 from qarp.devices.packing import Sheet, positions
 from qarp.devices.routed import Routed
 from qarp.support import limits
+from qarp.support.errors import InputError
 
 _LEAST_BILLED_SECONDS = 3.0
 # A task may be 5 MB, and an input takes about 20 bytes. The rest is left for the programs' text.
 _INPUTS_PER_TASK = 150_000
+# In a circuit, outside a reservation. The device's properties don't give it.
+_MOST_IONQ_GATES = 2000
 
 
 def billed(properties: Any, seconds: float) -> float | None:
@@ -45,9 +50,16 @@ class BraketTerms(Terms):
             _price(properties, "shot") or options.shot_price,
         )
         self.metered = bool(self._circuit_price)
+        self._most_gates = _MOST_IONQ_GATES if "/qpu/ionq/" in options.device else None
+
+    def parcels(self, demand: Demand) -> list[Parcel]:
+        if self._most_gates and (gates := max(map(gate_count, demand.circuits))) > self._most_gates:
+            raise InputError(f"the circuit has {gates:,} gates, and {self.name} takes {self._most_gates:,}")
+        return super().parcels(demand)
 
     def places(self, circuit: Elementary) -> Sequence[Routed | None]:
-        if self._pack and self.device and keeps_placement(self._properties, circuit):
+        fits = self.device and circuit.qubits <= self.device.most_connected
+        if self._pack and self.device and fits and keeps_placement(self._properties, circuit):
             # Where only one copy fits, Braket's own compiler places it at least as well.
             return copies if len(copies := positions(circuit, self.device)) > 1 else (None,)
         return (None,)
@@ -58,11 +70,11 @@ class BraketTerms(Terms):
         by_size = _INPUTS_PER_TASK // max(sum(most_inputs(routed) for _, routed in sheet.copies if routed), 1)
         return max(1, min(self._sets.maximumExecutables, self._sets.maximumTotalShots // shots, by_size))
 
-    def job_cost(self, sheets: Sequence[Sheet], shots: int) -> float | None:
+    def priced(self, sheets: tuple[Sheet, ...], shots: int) -> Parcel:
         circuits = sum(sheet.frames for sheet in sheets)
         if self._circuit_price:
-            return circuits * self._circuit_price
-        return self._shot_price and self._task_price + circuits * shots * self._shot_price
+            return Parcel(sheets, circuits * self._circuit_price)
+        return Parcel(sheets, self._shot_price and self._task_price + circuits * shots * self._shot_price)
 
     def overheads(self) -> tuple[float, float] | None:
         if self.metered or not self._shot_price:

@@ -12,9 +12,10 @@ from qarp.backends.aer import AerBackend
 from qarp.backends.base import Backend
 from qarp.backends.fake_devices import snapshot
 from qarp.backends.ibm import programs
-from qarp.backends.ibm.connection import Connection, require_current_runtime
+from qarp.backends.ibm.connection import Connection
 from qarp.backends.ibm.options import IbmOptions
-from qarp.backends.ibm.terms import IbmTerms
+from qarp.backends.ibm.terms import LONGEST_JOB_SECONDS, IbmTerms
+from qarp.backends.ibm_cloud import usage
 from qarp.backends.ibm_cloud.account import LEAST_BUSY, runtime
 from qarp.backends.orders import Loaded
 from qarp.backends.spending import Job, Outcome
@@ -25,15 +26,18 @@ from qarp.devices.device import Device
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 
-_LONGEST_JOB_SECONDS = 3 * 60 * 60
 _KEEP_FIRST = ("DONE", "RUNNING", "QUEUED", "INITIALIZING", "ERROR", "CANCELLED")
 _TYPICAL_SNAPSHOT = "fake_fez"
-_INVALID, _THROTTLED = (400, 422), 429
-_RAN_TOO_LONG = (
-    "it reached its cap on QPU time, which comes from the budget (IBM's reason 1305), "
-    "so it was billed and gave no result; raise the budget, or lower the shots"
-)
-
+_THROTTLED = 429
+_REFUSALS = {
+    400: "it is invalid",
+    401: "the credentials aren't accepted",
+    403: "the account may not use this instance or device",
+    404: "IBM doesn't have this device or program",
+    409: "the instance is over its usage limit",
+    413: "it is too large",
+    422: "it is invalid",
+}
 # A sampler holds one job's cap and tag, so threads that share a backend can't share it.
 _sampler: ContextVar[Any] = ContextVar("sampler")
 
@@ -47,6 +51,7 @@ class IbmBackend(PackingBackend):
 
     kind = "ibm"
     units = ("seconds",)
+    usage_lags = True
 
     def __init__(self, name: str, options: IbmOptions) -> None:
         super().__init__(name, options.device, options)
@@ -62,7 +67,6 @@ class IbmBackend(PackingBackend):
 
     def tariff(self, online: bool) -> IbmTerms:
         if online:
-            require_current_runtime()
             device = self.connection.device()
             return IbmTerms(device.name, device, self.packs)
         if not find_spec("qiskit_ibm_runtime"):
@@ -81,7 +85,6 @@ class IbmBackend(PackingBackend):
 
     def check(self) -> None:
         super().check()
-        require_current_runtime()
         with self.talking():
             self.connection.account.check()
 
@@ -115,7 +118,7 @@ class IbmBackend(PackingBackend):
     @contextmanager
     def sending(self, cost: float) -> Iterator[None]:
         self.connection.commit()
-        self.connection.account.require_quota(cost)
+        self.connection.account.require_quota(cost, self.connection.name)
         device = self.connection.backend()
         batch = runtime().Batch(device) if self.options.mode == "batch" else None
         token = _sampler.set(runtime().SamplerV2(mode=batch or device))
@@ -135,7 +138,7 @@ class IbmBackend(PackingBackend):
     def hand_over(self, job: Job, sheets: list[list[Loaded]], ceiling: float) -> str:
         sampler, device = _sampler.get(), self.connection.device()
         job.device = device.name
-        sampler.options.max_execution_time = int(min(ceiling, _LONGEST_JOB_SECONDS))
+        sampler.options.max_execution_time = int(min(ceiling, LONGEST_JOB_SECONDS))
         sampler.options.environment.job_tags = ["qarp", _tag(job)]
         pubs = [pub for sheet in sheets for pub in programs.pubs(sheet, device.qubits)]
         return sampler.run(pubs, shots=job.shots).job_id()
@@ -152,12 +155,16 @@ class IbmBackend(PackingBackend):
         remote = self.connection.account.service.job(remote_id)
         status = remote.status()
         if status == "DONE":
-            estimates = programs.read_result(remote.result(), job.sheets)
-            # No finished job is free, so a usage of 0 can only mean that it isn't known yet.
-            return Outcome("done", estimates, _usage(remote) or None, ended=_ended(remote))
+            return Outcome("done", programs.read_result(remote.result(), job.sheets), ended=_ended(remote))
         if status == "ERROR":
-            return Outcome("failed", used=_usage(remote), reason=_why_it_failed(remote))
-        return Outcome("cancelled", used=_usage(remote)) if status == "CANCELLED" else None
+            return Outcome("failed", reason=self._why_it_failed(job, remote))
+        return Outcome("cancelled") if status == "CANCELLED" else None
+
+    def usage(self, remote_id: str) -> float | None:
+        remote = self.connection.account.service.job(remote_id)
+        seconds = usage.final_seconds(remote.metrics())
+        # No finished job is free, so a usage of 0 can only mean that it isn't known yet.
+        return None if seconds == 0 and remote.status() == "DONE" else seconds
 
     def withdraw(self, remote_id: str) -> None:
         self.connection.account.service.job(remote_id).cancel()
@@ -166,34 +173,36 @@ class IbmBackend(PackingBackend):
         return _status(error) == _THROTTLED
 
     def refusal(self, error: Exception) -> str | None:
-        return str(error) if _status(error) in _INVALID else None
+        cause = _REFUSALS.get(_status(error) or 0)
+        return cause and f"{cause}: {error}"
+
+    def _why_it_failed(self, job: Job, remote: Any) -> str:
+        """The client tells the reason's code only through the error that it raises."""
+        from qiskit_ibm_runtime.exceptions import RuntimeJobFailureError, RuntimeJobMaxTimeoutError
+
+        try:
+            remote.result()
+        except RuntimeJobMaxTimeoutError:
+            return f"IBM stopped it with reason 1305, so it was billed and gave no result; {self._remedy(job, remote)}"
+        except RuntimeJobFailureError:
+            pass
+        return remote.error_message()
+
+    def _remedy(self, job: Job, remote: Any) -> str:
+        """For reason 1305, which stands both for a job's own cap and for the instance's limit."""
+        with suppress(Exception):
+            used = usage.final_seconds(remote.metrics())
+            # No cap is below the job's estimate.
+            if (used is not None and used < job.estimate) or self.connection.account.quota(job.device) == 0:
+                return "the instance reached its cost limit, which must be raised on IBM's platform"
+        return "raise the budget or lower the shots, unless it was the instance that reached its cost limit"
 
 
 def _status(error: Exception) -> int | None:
     return getattr(error, "status_code", None) or getattr(error.__context__, "status_code", None)
 
 
-def _why_it_failed(remote: Any) -> str:
-    """The client tells the reason's code only through the error that it raises."""
-    from qiskit_ibm_runtime.exceptions import RuntimeJobFailureError, RuntimeJobMaxTimeoutError
-
-    try:
-        remote.result()
-    except RuntimeJobMaxTimeoutError:
-        return _RAN_TOO_LONG
-    except RuntimeJobFailureError:
-        pass
-    return remote.error_message()
-
-
 def _ended(remote: Any) -> datetime | None:
     with suppress(Exception):
         return datetime.fromisoformat(remote.metrics()["timestamps"]["finished"]).astimezone()
-    return None
-
-
-def _usage(remote: Any) -> float | None:
-    """A missing figure must not hold up a result."""
-    with suppress(Exception):
-        return float(remote.usage())
     return None

@@ -1,17 +1,12 @@
 """An IBM account that has settled on one device."""
 
 import threading
-from importlib.metadata import version
 from typing import Any
 
 from qarp.backends.fake_devices import as_device
 from qarp.backends.ibm.options import IbmOptions
-from qarp.backends.ibm_cloud.account import LEAST_BUSY, Account, runtime
+from qarp.backends.ibm_cloud.account import LEAST_BUSY, Account
 from qarp.devices.device import Device
-from qarp.support.errors import MissingExtraError
-
-# The first release that speaks version 2026-04-15 of IBM's interface.
-_LEAST_RUNTIME = (0, 48)
 
 
 class Connection:
@@ -48,14 +43,3 @@ class Connection:
                 backend = self.account.look_up(self._name)
                 self._name, self._found[backend.name] = backend.name, (backend, as_device(backend))
             return self._found[self._name]
-
-
-def require_current_runtime() -> None:
-    runtime()
-    installed = version("qiskit-ibm-runtime")
-    if tuple(map(int, installed.split(".")[:2])) < _LEAST_RUNTIME:
-        raise MissingExtraError(
-            f"kind: ibm needs qiskit-ibm-runtime {'.'.join(map(str, _LEAST_RUNTIME))} or later, and this is "
-            f"{installed}, whose interface IBM is ending; install qarp[qiskit] without pennylane-qiskit, "
-            "which holds it back"
-        )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from qarp.backends.ibm_cloud import usage
+from qarp.backends.spending.tariff import MOST_OVERRUN, Parcel
 from qarp.backends.spending.terms import Terms
 from qarp.circuits.elementary import Elementary
 from qarp.devices.device import Device
@@ -16,8 +17,11 @@ from qarp.support.errors import InputError
 
 EXECUTIONS_PER_JOB = 10_000_000
 INSTRUCTIONS_PER_QUBIT = 26_800_000
+LONGEST_JOB_SECONDS = 3 * 60 * 60
 # About 100 MB once encoded, a third of what IBM takes as a job's input.
 _ANGLES_PER_JOB = 10_000_000
+# IBM's formula is approximate, and it may split a large job into parts that each have the overhead.
+_MARGIN = 1.2
 _INSTRUCTIONS = {"rz": 1, "sx": 2, "x": 2}
 _TWO_QUBIT_INSTRUCTIONS, _MEASURE_AND_INIT_INSTRUCTIONS = 5, 10 + 50
 
@@ -46,19 +50,26 @@ class IbmTerms(Terms):
             )
         angles = sum(routed.slots for _, routed in sheet.copies if routed)
         by_size = max(_ANGLES_PER_JOB // max(angles, 1), 1)
-        return min(EXECUTIONS_PER_JOB // shots, INSTRUCTIONS_PER_QUBIT // instructions, by_size)
+        by_time = max(int(LONGEST_JOB_SECONDS / MOST_OVERRUN / (self._execution_time(sheet) * shots)), 1)
+        return min(EXECUTIONS_PER_JOB // shots, INSTRUCTIONS_PER_QUBIT // instructions, by_size, by_time)
 
-    def job_cost(self, sheets: Sequence[Sheet], shots: int) -> float:
-        seconds = sum((self._delay + self._length(sheet)) * sheet.frames * shots for sheet in sheets)
+    def priced(self, sheets: tuple[Sheet, ...], shots: int) -> Parcel:
+        per_circuit = [self._execution_time(sheet) * shots for sheet in sheets]
+        running = sum(seconds * sheet.frames for seconds, sheet in zip(per_circuit, sheets, strict=True))
+        overhead, reserve = usage.SECONDS_PER_JOB, 0
         # Whole seconds, as a job's cap is: a cap rounded down could kill a job that the budget covers.
-        return math.ceil(usage.SECONDS_PER_JOB + seconds)
+        cost = math.ceil(overhead + _MARGIN * running)
+        if running > overhead:
+            # Enough for a second job's overhead, and for a first job of one circuit on a very slow device.
+            reserve = math.ceil(max(_MARGIN * overhead, MOST_OVERRUN * (overhead + per_circuit[0]) - cost))
+        return Parcel(sheets, cost, overhead + running, reserve)
 
     def overheads(self) -> tuple[float, float]:
         return usage.overheads(self._delay)
 
-    def _length(self, sheet: Sheet) -> float:
+    def _execution_time(self, sheet: Sheet) -> float:
         lengths = (_duration(routed, self.device) for _, routed in sheet.copies if routed and self.device)
-        return max([usage.LEAST_LENGTH, *lengths])
+        return self._delay + max([usage.LEAST_LENGTH, *lengths])
 
 
 @lru_cache(maxsize=4096)

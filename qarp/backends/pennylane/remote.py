@@ -69,6 +69,12 @@ class LiveQiskitBackend(RemotePennyLaneBackend):
             Device(self.device, options | {"backend": self._ibm.connection.backend()}), self.shots
         )
 
+    def tariff(self, online: bool) -> Tariff:
+        if online:
+            # A sign-in that can't work should stop the run before any job is journalled.
+            self._ibm.connection.account.check()
+        return super().tariff(online)
+
     def secrets(self) -> Iterable[str]:
         return self._ibm.secrets()
 

@@ -5,17 +5,19 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from qarp.backends.costs import largest
 from qarp.backends.orders import Loaded, Order, Samples
 from qarp.backends.spending.calls import Call
 from qarp.backends.spending.job import Job, layout_of
 from qarp.backends.spending.journal import Journal
 from qarp.backends.spending.modes import choice_for_old_results
 from qarp.backends.spending.run import Run, spell_time
-from qarp.backends.spending.tariff import Pricing
+from qarp.backends.spending.tariff import Parcel, Pricing
 from qarp.support.errors import BackendError, InputError
 from qarp.support.progress import note
 
@@ -29,6 +31,7 @@ class Seller(Protocol):
 
     name: str
     packs: bool
+    usage_lags: bool
 
     def new_job(
         self, call: Call, rows: list[int], readout: list[int], shots: int | None, cost: float
@@ -43,6 +46,7 @@ class Seller(Protocol):
 class Shipment(NamedTuple):
     job: Job
     sheets: list[list[Loaded]]
+    parcel: Parcel
 
 
 @dataclass
@@ -66,24 +70,39 @@ class Purchase:
         return self.read_prices()
 
     def complete(self) -> Samples:
-        journal = self.run.journal
+        has_waited = False
         while True:
-            with journal.locked(self.call.request):
+            with self.run.journal.locked(self.call.request):
                 jobs = self._look_up()
                 if not self._missing(jobs, covering=()):
                     self._commit()
                     return self._samples(jobs)
-                sent = [] if self._failures(jobs) else self._send(self._unsent(jobs))
+                shipments = [] if self._failures(jobs) else self._unsent(jobs)
+                must_wait = not has_waited and self._depends_on_late_usage(shipments)
+                sent = [] if must_wait else self._send(shipments)
             # Even after a failure, the other jobs are paid for: bring their results home first.
-            for job in sent:
-                if job.open:
-                    self.seller.collect(job, journal)
-                self.run.allowance.settle(job.estimate, job.used, typical=not job.duplicates)
-            for job in jobs:
-                if job.state == "queued":
-                    self.seller.collect(job, journal)
+            for job in [*sent, *(job for job in jobs if job.state == "queued")]:
+                self._collect(job)
             if failures := self._failures([*jobs, *sent]):
                 raise _failure(failures[0])
+            # Outside this request's lock, since recording the usage takes the locks of other requests.
+            if must_wait:
+                self.run.wait_for_usage()
+            has_waited = must_wait
+
+    def _collect(self, job: Job) -> None:
+        if job.open:
+            self.seller.collect(job, self.run.journal)
+        self.run.allowance.settle(job)
+        if job.used is None and self.seller.usage_lags:
+            self.run.unreported.append(job)
+
+    def _depends_on_late_usage(self, shipments: list[Shipment]) -> bool:
+        """Whether the budget is tight while earlier jobs count at their caps."""
+        if not (shipments and self.run.unreported):
+            return False
+        allowance, parcels = self.run.allowance, [each.parcel for each in shipments]
+        return not (allowance.covers(parcels) and allowance.is_safe(parcels[0]))
 
     def _look_up(self) -> list[Job]:
         jobs = self.run.journal.jobs_of(self.call)
@@ -142,10 +161,11 @@ class Purchase:
         """A job that never arrived keeps its id, so that a late arrival is still seen as a duplicate."""
         again = []
         for job in (job for job in jobs if job.state == "sending"):
+            self.run.allowance.release(job)
             fresh, *rest = self._pack(job.rows)
             if not rest and (fresh.job.rows, fresh.job.sheets) == (job.rows, job.sheets):
                 job.estimate, job.delivered = fresh.job.estimate, False
-                again.append(Shipment(job, fresh.sheets))
+                again.append(fresh._replace(job=job))
             else:
                 # Under one id with two layouts, the wrong qubits could be read.
                 job.finish("cancelled", reason="it never arrived, and its qubits are no longer the best")
@@ -169,31 +189,55 @@ class Purchase:
             assert parcel.cost is not None
             job = self.seller.new_job(self.call, samples, readout, order.shots, parcel.cost)
             job.layout, job.delivered = layout_of(sheets), False
-            shipments.append(Shipment(job, sheets))
+            shipments.append(Shipment(job, sheets, parcel))
         return shipments
 
+    def _first_part(self, shipment: Shipment) -> list[Shipment]:
+        """The part of a job to send ahead, where a slow device could use up the budget on it and return nothing.
+
+        It is the most circuits that are sure to finish, and its usage shows whether the rest will fit.
+        """
+        (job, sheets, parcel), allowance = shipment, self.run.allowance
+        if not parcel.reserve or allowance.is_safe(parcel) or allowance.has_measured(parcel):
+            return []
+        if self.run.split or job.id in self.run.jobs:  # A job that is journalled already must keep its rows.
+            return []
+        ends = list(accumulate(len(copies) for copies in sheets for _ in copies[0].angles))
+
+        def is_safe(circuits: int) -> bool:
+            return allowance.is_safe(
+                self._pricing.parcels(self.order.demand(job.rows[: ends[circuits - 1]]))[0]
+            )
+
+        if not (circuits := largest(range(1, len(ends)), is_safe)):
+            return []
+        self.run.split = True
+        return self._pack(job.rows[: ends[circuits - 1]])
+
     def _send(self, shipments: list[Shipment]) -> list[Job]:
+        """Send as many as may be in flight together. The caller comes back for the rest."""
         if not shipments:
             return []
         allowance, journal, first = self.run.allowance, self.run.journal, not self.run.allowance.bought
-        allowance.approve(sum(job.estimate for job, _ in shipments))
+        allowance.approve([each.parcel for each in shipments])
+        total = sum(each.job.estimate for each in shipments)
         if self._pricing.metered:
             # The first job goes alone, to show how far the estimate can be trusted.
             shipments = shipments[: 1 if first else _METERED_JOBS_AT_ONCE]
-        rows, estimates = (
-            {row for job, _ in shipments for row in job.rows},
-            [j.estimate for j, _ in shipments],
-        )
+        shipments = self._first_part(shipments[0]) or shipments
+        ceilings = allowance.ceilings([each.parcel for each in shipments])
+        shipments = shipments[: len(ceilings)]
+        rows = {row for each in shipments for row in each.job.rows}
         for old in self._written_off.values():
             if rows.intersection(old.rows) and old.id not in self._outdated:
                 note(f"{self.seller.name}: buying job {old.id} again, which ended as {old.state}")
         sent = []
-        with self.seller.sending(sum(estimates)):
+        with self.seller.sending(total):
             self._commit()
-            for (job, sheets), ceiling in zip(shipments, allowance.ceilings(estimates), strict=True):
+            for (job, sheets, parcel), ceiling in zip(shipments, ceilings, strict=True):
                 journal.save(job)
                 self.run.jobs[job.id] = job
-                allowance.spent += job.estimate
+                allowance.charge(job, parcel, ceiling)
                 self.seller.send(job, sheets, ceiling, journal)
                 sent.append(job)
                 if job.unsuccessful:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import chain, repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -25,6 +26,8 @@ from qarp.support.progress import note
 Answer = TypeVar("Answer")
 
 RETRY_PAUSES = (0.5, 2.0, 8.0, 30.0)
+# How often the last pause is repeated while throttled. IBM counts jobs by the minute, across a user's processes.
+_THROTTLED_RETRIES = 8
 LONG_WAIT = 5.0
 _FIRST_POLL_PAUSE, _LONGEST_POLL_PAUSE = 0.1, 15.0
 _PICK_UP = "the same command picks it up"
@@ -63,6 +66,10 @@ class JobQueue(RemoteBackend):
     @abstractmethod
     def withdraw(self, remote_id: str) -> None:
         """Ask the provider to cancel a job."""
+
+    def usage(self, remote_id: str) -> float | None:
+        """Where `usage_lags`, the final usage of a job that has ended, or None until there is one."""
+        return None
 
     def imitation(self) -> Backend:
         """A local backend with the device's noise and wiring. Reading its calibration submits nothing."""
@@ -107,7 +114,7 @@ class JobQueue(RemoteBackend):
             except QarpError:
                 raise
             except Exception as error:
-                if reason := self.refusal(error):
+                if (reason := self.refusal(error)) and not self._arrived_earlier(job):
                     job.used = 0.0
                     job.finish("failed", reason=self.describe(f"it was refused: {reason}"))
                     return journal.save(job)
@@ -120,6 +127,12 @@ class JobQueue(RemoteBackend):
                 self.recover(job, journal)
 
         self._patiently(attempt, f"didn't confirm job {job.id}", self.throttled)
+
+    def _arrived_earlier(self, job: Job) -> bool:
+        """A client that resends by itself may have had its first request accepted, and only a later one refused."""
+        with suppress(Exception):
+            return self.client_duplicates and bool(self.find(job))
+        return False
 
     def recover(self, job: Job, journal: Journal) -> None:
         if job.remote_id and not self.client_duplicates:
@@ -149,10 +162,24 @@ class JobQueue(RemoteBackend):
                     f"{_PICK_UP}, and `qarp jobs cancel {job.id}` cancels it"
                 )
             if waited >= LONG_WAIT and not told:
-                note(f"{self.name}: waiting for job {job.id} on {job.device}; if you stop, {_PICK_UP}")
+                note(
+                    f"{self.name}: waiting for job {job.id} on {job.device}. If you stop, it still runs and is "
+                    f"billed: {_PICK_UP}, and `qarp jobs cancel {job.id}` cancels it"
+                )
                 self._look_again(job, journal)
                 told = True
             time.sleep(pause if self.timeout is None else min(pause, self.timeout - waited))
+
+    def update_usage(self, job: Job, journal: Journal) -> None:
+        if (used := self._final_usage(job)) is not None:
+            journal.mark(job, used=used)
+
+    def _final_usage(self, job: Job) -> float | None:
+        """With that of its duplicates. A missing figure must not hold up a result."""
+        with suppress(Exception):
+            parts = [self.usage(each) for each in (job.remote_id, *job.duplicates) if each]
+            return None if None in parts else sum(part or 0.0 for part in parts)
+        return None
 
     def cancel(self, job: Job, journal: Journal) -> None:
         """Cancel an open job. If it has finished in the meantime, its result is kept."""
@@ -200,7 +227,9 @@ class JobQueue(RemoteBackend):
             copies = list(filter(None, (self._outcome(job, duplicate) for duplicate in job.duplicates)))
             best = next((each for each in (outcome, *copies) if each.state == "done"), outcome)
             job.finish(best.state, best.estimates, best.reason and self.describe(best.reason), best.ended)
-            if copies or outcome.used is not None:
+            if self.usage_lags:
+                job.used = self._final_usage(job)
+            elif copies or outcome.used is not None:
                 own = job.estimate if outcome.used is None else outcome.used
                 job.used = own + sum(copy.used or 0 for copy in copies)
             journal.save(job)
@@ -217,14 +246,15 @@ class JobQueue(RemoteBackend):
     def _patiently(
         self, action: Callable[[], Answer], complaint: str, worth_retrying: Callable[[Exception], bool]
     ) -> Answer:
-        pauses = iter(RETRY_PAUSES)
+        pauses, further = iter(RETRY_PAUSES), repeat(RETRY_PAUSES[-1], _THROTTLED_RETRIES)
         while True:
             try:
                 return action()
             except QarpError:
                 raise
             except Exception as error:
-                if (pause := next(pauses, None)) is None or not worth_retrying(error):
+                pause = next(chain(pauses, further) if self.throttled(error) else pauses, None)
+                if pause is None or not worth_retrying(error):
                     raise BackendError(
                         f"{self.name} {complaint} ({self.describe(error)}); {_PICK_UP}"
                     ) from None

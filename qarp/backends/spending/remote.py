@@ -43,6 +43,8 @@ class RemoteBackend(Backend):
     kind = "custom"
     units: tuple[str, ...] = ("shots", "circuits")
     """What a budget may be stated in."""
+    usage_lags = False
+    """Whether a job's usage may be reported only some time after the job has ended."""
 
     def __init__(self, name: str, device: str, shots: int | None, budget: object = None) -> None:
         """`budget` is the profile's own value, such as `{"shots": 10000}`, and is validated here."""
@@ -93,6 +95,9 @@ class RemoteBackend(Backend):
     def collect(self, job: Job, journal: Journal) -> None:
         """Wait until a job that was sent is no longer open, and record how it ended."""
 
+    def update_usage(self, job: Job, journal: Journal) -> None:
+        """Where `usage_lags`, ask again for the usage of a job that has ended, and record it if it is final."""
+
     def check(self) -> None:
         if self.budget is None:
             raise InputError(f"no budget; {self._how_to_budget}")
@@ -126,8 +131,10 @@ class RemoteBackend(Backend):
         try:
             yield run
             run.close()
-        except BaseException:
+        except BaseException as error:
             run.abandon()
+            if isinstance(error, QarpError):
+                run.wait_for_usage(briefly=True)
             raise
         finally:
             _runs.reset(token)
@@ -171,7 +178,7 @@ class RemoteBackend(Backend):
         return f"add `budget: {{{self.unit}: N}}` to its profile in backends.yaml"
 
     def _estimate(self, workloads: Sequence[Workload | Order], pricing: Pricing) -> Estimate:
-        circuits, shots, costs = 0, 0, list[tuple[float | None, int]]()
+        circuits, shots, reserve, costs = 0, 0, 0.0, list[tuple[float | None, int]]()
         for each in workloads:
             demand, calls = (
                 (each.demand(), 1)
@@ -183,9 +190,11 @@ class RemoteBackend(Backend):
             circuits += (count := calls * sum(parcel.circuits for parcel in parcels))
             shots += count * (demand.shots or 0)
             costs += [(parcel.cost, calls) for parcel in parcels]
+            # A run splits one job at most.
+            reserve = max([reserve, *(parcel.reserve for parcel in parcels if calls)])
         known = all(cost is not None for cost, _ in costs)
         jobs = sum(calls for _, calls in costs) if known else None
-        cost = round(sum((cost or 0) * calls for cost, calls in costs), 9) if known else None
+        cost = round(reserve + sum((cost or 0) * calls for cost, calls in costs), 9) if known else None
         return Estimate(self.name, self.device, circuits, shots, jobs, cost, self.unit, self.budget)
 
     def _announce(self, workloads: Sequence[Workload | Order], pricing: Pricing) -> Estimate:
@@ -238,6 +247,7 @@ class RemoteBackend(Backend):
             self._online_tariff,
             partial(self._announce, workloads),
             partial(self._fewer_shots, workloads),
+            self.update_usage,
         )
         # Whether the journal's jobs are this run's shows only with the angles. If there are any, the same
         # check comes before the first purchase, for what is then left.

@@ -1,6 +1,7 @@
 """What the calls under one outermost `reserve` share."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,12 +18,18 @@ from qarp.backends.spending.tariff import Pricing
 from qarp.support.errors import InputError
 from qarp.support.progress import note
 
+# Seconds before each request for late usage: a minute in all, and 3.5 s where it only serves the journal.
+USAGE_PAUSES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 15.0, 30.0)
+_BRIEF_REQUESTS = 4
+_MOST_JOBS_NAMED = 8
+
 
 @dataclass
 class Run:
     """One command or method on a remote backend, with its budget and the `jobs` that it sent or relied on.
 
     `backend` stands for the backend and all of its copies. Prices are read only once something must be bought.
+    `unreported` jobs have ended, and their usage is still to come. `split` says whether a job has been split.
     Worker threads of one run take turns through `lock`, so that each sees what the others have spent.
     """
 
@@ -32,7 +39,10 @@ class Run:
     read_prices: Callable[[], Pricing]
     announce: Callable[[Pricing], Estimate]
     offers: Callable[[], list[str]]
+    update_usage: Callable[[Job, Journal], None]
     jobs: dict[str, Job] = field(default_factory=dict)
+    unreported: list[Job] = field(default_factory=list)
+    split: bool = False
     lock: threading.RLock = field(default_factory=threading.RLock)
     _finished: list[tuple[Call, list[Call]]] = field(default_factory=list)
     _savings: Counter[tuple[Demand, Demand]] = field(default_factory=Counter)
@@ -69,6 +79,18 @@ class Run:
                 "nothing was sent",
                 self.offers(),
             )
+        self.allowance.unsent = needed
+
+    def wait_for_usage(self, briefly: bool = False) -> None:
+        """Ask for the usage of the `unreported` jobs until it is final, or for a limited time."""
+        for pause in USAGE_PAUSES[: _BRIEF_REQUESTS if briefly else None]:
+            if not self.unreported:
+                return
+            time.sleep(pause)
+            for job in self.unreported:
+                self.update_usage(job, self.journal)
+                self.allowance.settle(job)
+            self.unreported = [job for job in self.unreported if job.used is None]
 
     def record(self, call: Call, finished_calls: list[Call]) -> None:
         """Add a call to a backend's `finished_calls`, which other runs may be adding to as well."""
@@ -79,9 +101,16 @@ class Run:
         """The run was cut short. Trying again must meet the same jobs, and not count as a repeat."""
         for call, finished_calls in self._finished:
             finished_calls.remove(call)
+        if open_ids := [job.id for job in self.jobs.values() if job.open]:
+            named = " ".join(open_ids) if len(open_ids) <= _MOST_JOBS_NAMED else "--all"
+            note(
+                f"{self.allowance.profile}: {spell(len(open_ids), 'jobs')} may still run and be billed. "
+                f"The same command resumes the run, and `qarp jobs cancel {named}` cancels what is waiting"
+            )
 
     def close(self) -> None:
         """The run is complete: to repeat it is a replay, and no longer a resumption."""
+        self.wait_for_usage(briefly=True)
         for job in self.jobs.values():
             if job.state == "done" and not job.delivered:
                 self.journal.mark(job, delivered=True)

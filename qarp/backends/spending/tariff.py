@@ -7,12 +7,25 @@ from typing import NamedTuple, Protocol
 from qarp.backends.orders import Demand
 from qarp.devices.packing import Copy, Sheet
 
+# How many times its expected usage a capped job is given where the budget allows. Providers' formulas are rough.
+MOST_OVERRUN = 3.0
+
 
 class Parcel(NamedTuple):
-    """What one job would hold. A `cost` of None is unknown, never free."""
+    """What one job would hold. A `cost` of None is unknown, never free.
+
+    The provider stops a capped job at a whole number of units, bills it, and returns nothing. Such a job has an
+    `expected` usage, and its `cost` includes a margin. `reserve` is the extra budget that lets a part of it go first.
+    """
 
     sheets: tuple[Sheet, ...]
     cost: float | None
+    expected: float | None = None
+    reserve: float = 0.0
+
+    @property
+    def capped(self) -> bool:
+        return self.expected is not None
 
     @property
     def circuits(self) -> int:

@@ -33,7 +33,8 @@ class Terms(ABC):
     def circuits_per_job(self, sheet: Sheet, shots: int) -> int: ...
 
     @abstractmethod
-    def job_cost(self, sheets: Sequence[Sheet], shots: int) -> float | None: ...
+    def priced(self, sheets: tuple[Sheet, ...], shots: int) -> Parcel:
+        """One job of these sheets, with its cost."""
 
     @abstractmethod
     def overheads(self) -> tuple[float, float] | None:
@@ -51,7 +52,7 @@ class Terms(ABC):
         most = min(self.circuits_per_job(sheet, shots) for sheet in sheets)
         waiting = sheets[::-1]
         jobs = [_take(waiting, size) for size in job_sizes(sum(sheet.frames for sheet in sheets), most)]
-        return [Parcel(tuple(map(self._labelled, job)), self.job_cost(job, shots)) for job in jobs]
+        return [self.priced(job, shots)._replace(sheets=tuple(map(self._labelled, job))) for job in jobs]
 
     def economy(self, circuits: Sequence[Elementary]) -> Economy | None:
         if (overheads := self.overheads()) is None:

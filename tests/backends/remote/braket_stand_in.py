@@ -5,7 +5,8 @@ A verbatim box runs on a simulated chip instead, on the very qubits that it name
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 import numpy as np
 from braket.circuits import gates
@@ -25,6 +26,7 @@ GARNET_PAIRS = (
     "1-2 1-4 2-5 3-4 3-8 4-5 4-9 5-6 5-10 6-7 6-11 7-12 8-9 8-13 9-10 9-14 10-11 10-15 11-12 11-16 12-17 13-14 "
     "14-15 14-18 15-16 15-19 16-17 16-20 18-19 19-20"
 )
+TASKS_PER_PAGE = 100
 SETS = "braket.ir.openqasm.program_set"
 
 
@@ -127,6 +129,7 @@ class Task:
     arn: str
     payload: dict
     status: str = "QUEUED"
+    created: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     @property
     def folder(self):
@@ -194,6 +197,8 @@ class BraketStandIn(StandIn):
         if not isinstance(task.action, Program):
             fits &= bool(sets) and task.circuits <= sets["maximumExecutables"]
             fits &= bool(sets) and payload["shots"] <= sets["maximumTotalShots"]
+        if "/ionq/" in payload["deviceArn"] and isinstance(task.action, Program):
+            fits &= len(re.findall(r"^(?:r[xyz]|h|cnot)\b", task.action.source, re.MULTILINE)) <= 2000
         if not fits:
             return error(400, "ValidationException", "outside the device's limits")
         self.jobs[task.arn] = task
@@ -210,14 +215,22 @@ class BraketStandIn(StandIn):
             "shots": task.payload["shots"],
             "outputS3Bucket": task.payload["outputS3Bucket"],
             "outputS3Directory": task.folder,
-            "createdAt": "2026-01-01T00:00:00Z",
+            "createdAt": task.created.isoformat(),
             "endedAt": self.ended and self.ended.isoformat(),
         } | ({"failureReason": "hardware fault"} if task.status == "FAILED" else {})
 
     def _search(self, request):
-        (wanted,) = request.json["filters"]
-        tasks = [task for task in self.jobs.values() if task.payload[wanted["name"]] in wanted["values"]]
-        return {"quantumTasks": list(map(self._describe, tasks))}
+        def passes(task, name, operator, values):
+            if name == "createdAt":
+                assert operator in ("GT", "GTE")
+                return task.created >= datetime.fromisoformat(*values)
+            return task.payload[name] in values
+
+        filters, start = request.json["filters"], int(request.json.get("nextToken", 0))
+        tasks = [task for task in self.jobs.values() if all(passes(task, **each) for each in filters)]
+        end = start + TASKS_PER_PAGE
+        more = {"nextToken": str(end)} if end < len(tasks) else {}
+        return {"quantumTasks": list(map(self._describe, tasks[start:end])), **more}
 
     def _get(self, request, arn):
         if self.jobs[arn].status == "QUEUED" and not self.held:

@@ -1,18 +1,30 @@
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from qarp.backends.config.profiles import get_backend
-from qarp.backends.spending import queued
+from qarp.backends.spending import queued, run
 from tests.backends.remote.loopback import Reply
 
 
 @pytest.fixture(autouse=True)
-def short_pauses(monkeypatch):
-    monkeypatch.setattr(queued, "RETRY_PAUSES", (0.01, 0.01))
+def clock(monkeypatch):
+    """A monotonic clock that qarp's pauses move on at once."""
+    skipped = []
+
+    def sleep(seconds):
+        skipped.append(seconds)
+        time.sleep(min(seconds, 0.005))
+
+    fast = SimpleNamespace(sleep=sleep, monotonic=lambda: time.monotonic() + sum(skipped))
+    for module in (queued, run):
+        monkeypatch.setattr(module, "time", fast, raising=False)
     monkeypatch.setattr("urllib3.Retry.get_backoff_time", lambda self: 0)
+    return fast.monotonic
 
 
 @dataclass
@@ -46,12 +58,13 @@ def config(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def ibm(config, monkeypatch):
+def ibm(config, monkeypatch, clock):
     pytest.importorskip("qiskit_ibm_runtime")
     from tests.backends.remote.ibm_stand_in import INSTANCE, IbmStandIn, point_client_at
 
     with IbmStandIn() as server:
         point_client_at(server.url, monkeypatch)
+        server.clock = clock
         keys = {"kind": "ibm", "instance": INSTANCE, "shots": 500, "budget": {"seconds": 600}}
         words = "POST /jobs", r"GET /jobs/\w+", Reply(429), "QISKIT_IBM_TOKEN"
         yield Provider(server, keys, config, *words, "Queued", "Completed", "Cancelled")

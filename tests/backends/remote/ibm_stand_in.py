@@ -4,6 +4,7 @@ It takes jobs for the `executor` program, and for the `sampler` and `estimator` 
 """
 
 import json
+import math
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -26,6 +27,12 @@ TOKEN = "ibm-stand-in-token-5f1c9a7e"
 INSTANCE = "my-instance"
 CRN = "crn:v1:bluemix:public:quantum-computing:us-east:a/0:1::"
 INSTRUCTIONS = {"rz": 1, "sx": 2, "x": 2, "cx": 5, "cz": 5, "ecr": 5, "measure": 10}
+JOBS_PER_MINUTE = 5
+EXECUTIONS_PER_SUB_JOB = 500_000  # Made up: IBM doesn't say where it splits a job.
+
+
+def error(status, message):
+    return Reply(status, {"errors": [{"message": message, "code": 1}]})
 
 
 def point_client_at(url, patch):
@@ -109,6 +116,7 @@ class RemoteJob:
     reason_code: int = 0
     seconds: float = 0
     result: str = ""
+    usage_reads: int = 0
 
     @cached_property
     def pubs(self):
@@ -137,7 +145,13 @@ class RemoteJob:
 
 
 class IbmStandIn(StandIn):
-    """The job at the front runs once it is polled twice running. The next `unlisted` listings lag, and show nothing."""
+    """The job at the front runs once it is polled twice running. The next `unlisted` listings lag, and show nothing.
+
+    A job takes `slowness` times as long as IBM's formula says, with an overhead for each sub-job, and with
+    `whole_seconds` that is rounded up. Its usage is pending for the first `pending_reads` requests. Without
+    `time_fields`, usage and quota come only in resource units, at `units_per_second`. `clock` times the rate limit.
+    A `quota` is reported in place of the instance's true usage.
+    """
 
     ROUTES = (
         ("POST /identity/token", "_token"),
@@ -160,7 +174,10 @@ class IbmStandIn(StandIn):
         super().__init__()
         self.jobs, self.sessions = {}, []
         self.queues = {"ibm_manila": 1, "ibm_lima": 5}
-        self.quota = {"usage_consumed_seconds": 0, "usage_limit_seconds": 100_000}
+        self.limit_seconds, self.consumed_seconds, self.quota = 100_000, 0, None
+        self.time_fields, self.units_per_second, self.usage_details = True, 1 / 60, True
+        self.pending_reads, self.whole_seconds = 2, False
+        self.clock, self._submitted_at = time.monotonic, []
         self.failures, self.slowness, self.chip = 0, 1.0, Chip()
         self.most_instructions, self.readout_errors = 26_800_000, {}
         self.unlisted, self._last_polled = 0, None
@@ -168,6 +185,14 @@ class IbmStandIn(StandIn):
     @property
     def states(self):
         return [job.status for job in self.jobs.values()]
+
+    @property
+    def billed(self):
+        return sum(job.seconds for job in self.jobs.values())
+
+    @property
+    def _quota_left(self):
+        return max(self.limit_seconds - self.consumed_seconds - self.billed, 0)
 
     def refusal(self, request):
         if request.path == "/identity/token":
@@ -188,7 +213,11 @@ class IbmStandIn(StandIn):
         return {"overview_ui": {"en": {"display_name": "Open"}}, "metadata": {"pricing": {"type": "free"}}}
 
     def _usage(self, request):
-        return self.quota
+        seconds = {"consumed": self.consumed_seconds + self.billed, "limit": self.limit_seconds}
+        usage = {f"usage_{name}_ru": each * self.units_per_second for name, each in seconds.items()}
+        if self.time_fields:
+            usage |= {f"usage_{name}_seconds": each for name, each in seconds.items()}
+        return self.quota or usage | {"usage_limit_reached": not self._quota_left}
 
     def _devices(self, request):
         devices = (
@@ -215,6 +244,13 @@ class IbmStandIn(StandIn):
         return published | {"qubits": qubits}
 
     def _create(self, request):
+        if sum(self.clock() - then < 60 for then in self._submitted_at) >= JOBS_PER_MINUTE:
+            return error(429, "too many requests")
+        if request.json["backend"] not in self.queues:
+            return error(404, "no such backend")
+        if not self._quota_left:
+            return error(409, "the instance is over its limit")
+        self._submitted_at.append(self.clock())
         job = RemoteJob(f"remote{len(self.jobs)}", request.json)
         self.jobs[job.id] = job
         return {"id": job.id, "backend": job.payload["backend"]}
@@ -224,7 +260,10 @@ class IbmStandIn(StandIn):
 
     def _list(self, request):
         wanted = set(request.query.get("tags", ()))
-        jobs = [self._describe(job) for job in self.jobs.values() if wanted <= set(job.payload["tags"])]
+        jobs = [job for job in self.jobs.values() if wanted <= set(job.payload.get("tags", ()))]
+        if request.query.get("pending") == ["false"]:
+            jobs = [job for job in jobs if job.status != "Queued"]
+        jobs = list(map(self._describe, jobs))
         if self.unlisted:
             jobs, self.unlisted = [], self.unlisted - 1
         return {"jobs": jobs if request.query.get("sort") == ["ASC"] else jobs[::-1], "count": len(jobs)}
@@ -250,11 +289,14 @@ class IbmStandIn(StandIn):
     def execute(self, job):
         # 0.1 ms for the circuit is what IBM's rule of thumb leaves after the usual delay.
         delay = _snapshot(job.payload["backend"], "configuration")["default_rep_delay"] * 1e-6
-        job.seconds = (2 + (delay + 0.0001) * job.executions) * self.slowness
+        sub_jobs = max(math.ceil(job.executions / EXECUTIONS_PER_SUB_JOB), 1)
+        job_seconds = (2 * sub_jobs + (delay + 0.0001) * job.executions) * self.slowness
+        cap = min(job.payload.get("cost", 10_800), self._quota_left)
+        job.seconds = math.ceil(job_seconds) if self.whole_seconds else job_seconds
         if job.executions > 10_000_000 or job.instructions > self.most_instructions or self.failures:
             self.failures = max(0, self.failures - 1)
             job.status, job.reason, job.reason_code, job.seconds = "Failed", "hardware fault", 1517, 0
-        elif job.seconds > (cap := job.payload.get("cost", 10_800)):
+        elif job.seconds > cap:
             job.status, job.reason, job.reason_code, job.seconds = "Cancelled", "ran too long", 1305, cap
         else:
             job.status, job.result = "Completed", getattr(self, f"_as_{job.payload['program_id']}")(job)
@@ -304,8 +346,16 @@ class IbmStandIn(StandIn):
         return self.jobs[name].result
 
     def _metrics(self, request, name):
-        seconds = self.jobs[name].seconds
-        usage = {"status": "complete", "qpu_charge_time_seconds": seconds, "quantum_seconds": seconds}
+        job = self.jobs[name]
+        job.usage_reads += job.status != "Queued"
+        final = job.status != "Queued" and job.usage_reads > self.pending_reads
+        seconds = job.seconds if final else job.seconds / 4
+        units = {"value": seconds * self.units_per_second, "unit": "resource_units"}
+        usage = units | {"status": "complete" if final else "pending"}
+        if self.usage_details:
+            usage["details"] = [units | {"metric": {"id": "qpu", "value": seconds}}]
+        if self.time_fields:
+            usage |= {"qpu_charge_time_seconds": seconds, "quantum_seconds": seconds}
         return {"usage": usage, "timestamps": {"finished": self.ended and self.ended.isoformat()}}
 
     def _cancel(self, request, name):

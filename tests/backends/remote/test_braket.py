@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -6,10 +7,21 @@ import pytest
 pytest.importorskip("braket.aws")
 
 from qarp.backends.base import Workload
+from qarp.backends.orders import Demand
 from qarp.backends.spending import DryRun, dry_run
 from qarp.backends.spending.journal import Journal
+from qarp.circuits.elementary import Elementary, Step
+from qarp.devices.routing import route
 from qarp.support.errors import BackendError, InputError
-from tests.backends.remote.braket_stand_in import FORTE, GARNET, SETS, SV1, error, superconducting
+from tests.backends.remote.braket_stand_in import (
+    FORTE,
+    GARNET,
+    GARNET_PAIRS,
+    SETS,
+    SV1,
+    error,
+    superconducting,
+)
 from tests.backends.remote.samples import CIRCUIT, agrees, angles
 
 ROWS = angles()
@@ -140,13 +152,77 @@ def test_device_wide_calibrations_are_read_too(braket):
     )
 
 
-def test_a_placeholder_fidelity_is_not_counted(braket):
-    device = superconducting("1-2 2-3 3-4", one=[0.999, 0, 0.998, 0.5], two=[0, 0.997, 0])
-    placeholder = {"fidelityType": {"name": "RANDOMIZED_BENCHMARKING"}, "fidelity": 0.0, "gateName": "XY"}
-    device["standardized"]["twoQubitProperties"]["2-3"]["twoQubitGateFidelity"].append(placeholder)
+def test_a_placeholder_fidelity_marks_a_part_as_unusable(braket):
+    device = superconducting("1-2 2-3 3-4 4-5 5-6", one=[0.999] * 5 + [0], two=[0, 0.997, 0.996, 0.5, 0.99])
+    for pair, fidelity in (("2-3", 0.0), ("4-5", 0.98)):
+        other = {"fidelityType": {"name": "RANDOMIZED_BENCHMARKING"}, "fidelity": fidelity, "gateName": "XY"}
+        device["standardized"]["twoQubitProperties"][pair]["twoQubitGateFidelity"].append(other)
     braket.server.devices[GARNET] = device
-    one, two, _ = errors(braket.backend().noise_model())
-    assert one == pytest.approx([0.001, 0.002, 0.002, 0.002]) and two == pytest.approx([0.003] * 6)
+    backend = braket.backend()
+    one, two, _ = errors(backend.noise_model())
+    assert one == pytest.approx([0.001] * 5 + [0.5]) and two == pytest.approx([0.003, 0.003, 0.004, 0.004])
+    assert backend.rehearsal().max_qubits == 3
+    # Braket's own compiler may still find room for a wider circuit.
+    wider = replace(CIRCUIT, qubits=4)
+    assert agrees(backend.run(wider, ROWS), ROWS, 500, wider)
+
+
+def chain(qubits):
+    steps = [Step("RY", (wire,), wire) for wire in range(qubits)]
+    steps += [Step("CNOT", (wire, wire + 1)) for wire in range(qubits - 1)]
+    return Elementary(qubits, tuple(steps), qubits, (qubits - 1,))
+
+
+@pytest.mark.parametrize("width", [2, 5, 8])
+def test_no_circuit_runs_on_an_unmeasured_pair_and_copies_keep_their_gap(braket, width):
+    side, rng = 8, np.random.default_rng(width)
+    pairs = [(q, q + 1) for q in range(side**2) if (q + 1) % side]
+    pairs += [(q, q + side) for q in range(side**2 - side)]
+    fidelities = np.where(rng.random(len(pairs)) < 0.13, 0.5, rng.uniform(0.98, 0.995, len(pairs)))
+    unmeasured = {pair for pair, fidelity in zip(pairs, fidelities, strict=True) if fidelity == 0.5}
+    wiring = " ".join(f"{a}-{b}" for a, b in pairs)
+    braket.server.devices[GARNET] = superconducting(wiring, ("rx", "rz", "cz"), two=fidelities)
+    circuit = chain(width)
+    (parcel,) = braket.backend().tariff(online=True).parcels(Demand((circuit,), (40,), 10))
+    for sheet in parcel.sheets:
+        used = {tuple(sorted(gate.qubits)) for _, routed in sheet.copies for gate in routed.operations}
+        owner = {qubit: number for number, (_, routed) in enumerate(sheet.copies) for qubit in routed.qubits}
+        assert used.isdisjoint(unmeasured)
+        assert all(owner[a] == owner[b] for a, b in pairs if a in owner and b in owner)
+    assert len(parcel.sheets[0].copies) > 2
+
+
+def test_swaps_go_round_an_unmeasured_pair(braket):
+    pairs = GARNET_PAIRS.split()
+    two = np.where(np.arange(len(pairs)) % 4, 0.99, 0.5)
+    braket.server.devices[GARNET] = superconducting(GARNET_PAIRS, two=two)
+    device, ring = braket.backend().noise_model(), chain(7)
+    routed = route(replace(ring, steps=(*ring.steps, Step("CNOT", (6, 0)))), device)
+    used = {"-".join(str(device.labels[q]) for q in sorted(gate.qubits)) for gate in routed.operations}
+    assert used.isdisjoint(pairs[::4]) and routed.counts.two_qubit_gates > 7
+
+
+@pytest.mark.parametrize(("gates", "mitigation", "sent"), [(2001, [], 2001), (700, ["zne"], 2102)])
+def test_a_circuit_past_ionqs_limit_on_gates_is_refused_before_any_task(braket, gates, mitigation, sent):
+    long = Elementary(1, (Step("RY", (0,), 0),) * gates, 1, (0,))
+    with pytest.raises(InputError, match=f"has {sent:,} gates, and Forte-1 takes 2,000"):
+        braket.backend(device=FORTE, mitigation=mitigation).run(long, np.zeros((1, 1)))
+    assert not braket.server.count(braket.submit) and not Journal().jobs()
+
+
+def test_a_circuit_at_ionqs_limit_on_gates_runs(braket):
+    long = Elementary(1, (Step("RY", (0,), 0),) * 2000, 1, (0,))
+    assert braket.backend(device=FORTE).run(long, np.zeros((1, 1))).values.tolist() == [1]
+
+
+def test_the_search_for_a_lost_task_skips_older_tasks(braket):
+    braket.backend(seed=1).run(CIRCUIT, ROWS)
+    (task,) = braket.server.jobs.values()
+    for number in range(300):
+        braket.server.jobs[f"old{number}"] = replace(task, created=task.created - timedelta(days=2))
+    braket.server.fail(braket.submit, error(504, "InternalServiceException"), 50, accepted=True)
+    assert agrees(braket.backend().run(CIRCUIT, ROWS), ROWS, 500)
+    assert braket.server.count("POST /quantum-tasks") == 1
 
 
 def test_a_refused_program_set_fails_with_its_reasons(braket):

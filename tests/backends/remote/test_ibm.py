@@ -38,9 +38,10 @@ def test_readout_error_reaches_the_user_unmitigated(ibm):
     assert payloads(ibm, "program_id") == ["executor"]
 
 
-def test_an_instance_must_be_named(ibm, monkeypatch):
+@pytest.mark.parametrize("instance", [None, "auto"])
+def test_an_instance_must_be_named(ibm, monkeypatch, instance):
     monkeypatch.setenv("QISKIT_IBM_INSTANCE", "my-instance")
-    backend = ibm.backend(instance=None)
+    backend = ibm.backend(instance=instance)
     for attempt in (backend.check, lambda: backend.run(CIRCUIT, ROWS)):
         with pytest.raises(InputError, match="names no instance"):
             attempt()
@@ -77,8 +78,8 @@ def dry_estimate(backend, rows, circuit=CIRCUIT):
 def test_the_shipped_profile_estimates_and_refuses_without_credentials(ibm, monkeypatch):
     monkeypatch.delenv("QISKIT_IBM_TOKEN")
     unpacked = dry_estimate(ibm.backend(pack=False, shots=1024), 900)
-    assert (unpacked["seconds"], unpacked["jobs"]) == (325, 1)
-    assert dry_estimate(get_backend("ibm"), 900)["seconds"] < 325 / 20
+    assert (unpacked["seconds"], unpacked["jobs"]) == (math.ceil(2 + 1.2 * 0.00035 * 900 * 1024) + 3, 1)
+    assert dry_estimate(get_backend("ibm"), 900)["seconds"] < unpacked["seconds"] / 20
     with pytest.raises(InputError, match=r"no budget, so nothing was sent .*, 1 job, about \d+ seconds"):
         get_backend("ibm").run(CIRCUIT, angles(900))
     assert not ibm.server.requests
@@ -88,15 +89,15 @@ def test_the_shipped_profile_estimates_and_refuses_without_credentials(ibm, monk
 def test_the_estimate_counts_the_devices_delay(ibm, credentials):
     ibm.server.queues = {"ibm_miami": 0}
     backend = ibm.backend(device="ibm_miami", pack=False, **{} if credentials else {"instance": None})
-    assert dry_estimate(backend, 10)["seconds"] == math.ceil(2 + 0.0041 * 5000)
+    assert dry_estimate(backend, 10)["seconds"] == math.ceil(2 + 1.2 * 0.0041 * 5000) + 3
 
 
 def test_a_slow_device_is_refused_up_front_or_finishes_within_its_cap(ibm):
     ibm.server.queues = {"ibm_miami": 0}
-    with pytest.raises(InputError, match="needs about 11 seconds"):
-        ibm.backend(pack=False, budget={"seconds": 10}).run(CIRCUIT, ROWS)
-    assert agrees(ibm.backend(pack=False, budget={"seconds": 11}).run(CIRCUIT, ROWS), ROWS, 500)
-    assert ibm.server.states == ["Completed"]
+    with pytest.raises(InputError, match="needs about 15 seconds"):
+        ibm.backend(pack=False, budget={"seconds": 14}).run(CIRCUIT, ROWS)
+    assert agrees(ibm.backend(pack=False, budget={"seconds": 15}).run(CIRCUIT, ROWS), ROWS, 500)
+    assert set(ibm.server.states) == {"Completed"}
 
 
 def test_a_long_circuit_adds_its_length_to_the_estimate(ibm):
@@ -128,8 +129,55 @@ def test_an_invalid_job_ends_with_ibms_reason(ibm):
     assert [(job.state, job.used) for job in Journal().jobs()] == [("failed", 0)]
 
 
+@pytest.mark.parametrize(
+    ("status", "cause"), [(403, "may not use"), (404, "doesn't have"), (409, "over its usage limit")]
+)
+def test_a_refused_job_is_closed_with_its_cause(ibm, status, cause):
+    ibm.server.fail(ibm.submit, Reply(status, {"errors": [{"message": "their words", "code": 1}]}))
+    with pytest.raises(BackendError, match=f"refused: .*{cause}.*their words"):
+        ibm.backend().run(CIRCUIT, ROWS)
+    assert [(job.state, job.used) for job in Journal().jobs()] == [("failed", 0)]
+    assert agrees(ibm.backend().run(CIRCUIT, ROWS), ROWS, 500) and len(ibm.server.jobs) == 1
+
+
+def test_a_refusal_of_the_clients_own_retry_does_not_lose_the_accepted_job(ibm):
+    ibm.server.fail(ibm.submit, Reply(504), accepted=True)
+    ibm.server.fail(ibm.submit, Reply(409))
+    assert agrees(ibm.backend().run(CIRCUIT, ROWS), ROWS, 500) and ibm.server.states == ["Completed"]
+
+
+def test_more_jobs_than_ibm_takes_in_a_minute_wait_their_turn(ibm, monkeypatch):
+    monkeypatch.setattr(terms, "EXECUTIONS_PER_JOB", 500)
+    rows = angles(11)
+    assert agrees(ibm.backend(pack=False).run(CIRCUIT, rows), rows, 500)
+    assert ibm.server.states == ["Completed"] * 11 and ibm.server.count(ibm.submit) > 11
+
+
+def test_endless_throttling_ends_the_run_and_the_next_one_sends_the_job(ibm):
+    ibm.server.fail(ibm.submit, ibm.throttle, 100)
+    with pytest.raises(BackendError, match=r"429.*picks it up"):
+        ibm.backend().run(CIRCUIT, ROWS)
+    ibm.server.heal()
+    assert agrees(ibm.backend().run(CIRCUIT, ROWS), ROWS, 500) and len(Journal().jobs()) == 1
+
+
+def test_a_job_that_was_sent_with_instance_auto_can_still_be_cancelled(ibm, cli):
+    ibm.server.held = True
+    with pytest.raises(BackendError, match="hasn't finished"):
+        ibm.backend(timeout=0.01).run(CIRCUIT, ROWS)
+    (job,) = Journal().jobs()
+    Journal().mark(job, address=job.address | {"instance": "auto"})
+    assert cli("jobs", "cancel", "--all").status == 0 and ibm.server.states == ["Cancelled"]
+
+
+def test_no_job_comes_near_ibms_limit_of_three_hours(ibm):
+    tariff = ibm.backend(device="ibm_miami", pack=False).tariff(online=False)
+    parcels = tariff.parcels(Demand((CIRCUIT,), (5000,), 1000))
+    assert [parcel.expected for parcel in parcels] == pytest.approx([2 + 4.1 * 5000 / 6] * 6, abs=5)
+
+
 def test_a_runtime_that_is_too_old_is_named(ibm, monkeypatch):
-    monkeypatch.setattr("qarp.backends.ibm.connection.version", lambda package: "0.45.1")
+    monkeypatch.setattr("qarp.backends.ibm_cloud.account.version", lambda package: "0.45.1")
     for attempt in (ibm.backend().check, lambda: ibm.backend().run(CIRCUIT, ROWS)):
         with pytest.raises(
             ImportError, match=r"0\.48 or later, and this is 0\.45\.1.*without pennylane-qiskit"
@@ -181,11 +229,15 @@ def test_no_job_passes_ten_million_executions(ibm):
         assert [parcel.circuits for parcel in tariff.parcels(Demand((CIRCUIT,), (rows,), 1000))] == sizes
 
 
-def test_split_jobs_keep_their_order_and_their_caps_fit_the_budget(ibm, monkeypatch):
+def test_split_jobs_keep_their_order_and_their_caps_fit_what_is_left(ibm, monkeypatch):
     monkeypatch.setattr(terms, "EXECUTIONS_PER_JOB", 1500)
     rows = angles(8)
     assert agrees(ibm.backend(budget={"seconds": 10}).run(CIRCUIT, rows), rows, 500)
-    assert payloads(ibm, "cost") == [3, 3, 3]
+    assert payloads(ibm, "cost") == [
+        8,
+        7,
+        5,
+    ]  # Each is sent once the one before has reported its 2.5 seconds.
 
 
 def test_a_job_that_runs_long_is_stopped_at_the_budget(ibm):
@@ -205,7 +257,7 @@ def test_reported_usage_stops_a_run_before_the_budget_is_passed(ibm):
         for call in range(4):
             backend.run(CIRCUIT, angles(seed=call))
     assert [job.used for job in Journal().jobs()] == pytest.approx([5.4, 5.4])
-    assert payloads(ibm, "cost") == [13, 7]
+    assert payloads(ibm, "cost") == [9, 7]
 
 
 def test_a_resumed_run_stays_on_its_device_when_another_is_less_busy(ibm):

@@ -3,6 +3,8 @@
 import json
 import os
 import pickle
+import re
+import signal
 import subprocess
 import sys
 import traceback
@@ -177,9 +179,10 @@ def test_a_token_in_the_profile_is_refused_without_repeating_it(provider):
     assert "hunter2" not in str(caught.value)
 
 
-def child(provider):
-    command = [sys.executable, "-m", "tests.backends.remote.child", provider.keys["kind"]]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[3], stdout=subprocess.PIPE)
+def child(provider, *arguments):
+    command = [sys.executable, "-m", "tests.backends.remote.child", provider.keys["kind"], *arguments]
+    errors = subprocess.PIPE if arguments else None
+    return subprocess.Popen(command, cwd=Path(__file__).parents[3], stdout=subprocess.PIPE, stderr=errors)
 
 
 def test_a_kill_while_polling_loses_nothing(provider):
@@ -192,6 +195,22 @@ def test_a_kill_while_polling_loses_nothing(provider):
     provider.server.held = False
     assert agrees(run(provider), ROWS, 500)
     assert provider.server.states == [provider.done]
+
+
+def test_ctrl_c_says_that_the_queued_job_is_billed_and_how_to_cancel_it(provider, cli):
+    provider.configure()
+    provider.server.held = True
+    stored = Path(__file__).parents[2] / "stored" / "v1"
+    with child(
+        provider, "predict", stored / "balanced.qarp", stored / "rows.csv", "--backend", "paid"
+    ) as process:
+        polled = provider.server.polled.wait(120)
+        process.send_signal(signal.SIGINT)
+        *_, notice, last = filter(None, process.communicate(timeout=120)[1].decode().splitlines())
+    assert polled and process.returncode == 130 and last == "error: interrupted"
+    assert "may still run and be billed" in notice
+    assert cli(*re.search("`qarp (.*)`", notice)[1].split()).status == 0
+    assert set(provider.server.states) == {provider.cancelled}
 
 
 def test_two_processes_share_one_job(braket):
