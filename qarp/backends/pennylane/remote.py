@@ -9,13 +9,11 @@ import numpy as np
 
 from qarp.backends import ibm
 from qarp.backends.base import USUAL_SHOTS, Backend, Estimates
-from qarp.backends.native import NativeBackend
 from qarp.backends.qnodes.backend import PennyLaneBackend
 from qarp.backends.qnodes.devices import Device
 from qarp.backends.spending import DirectBackend, Tariff
 from qarp.circuits.elementary import Elementary
 from qarp.devices.device import Device as NoiseModel
-from qarp.support.progress import note
 
 _SIGN_IN = ("instance", "account")
 
@@ -46,12 +44,6 @@ class RemotePennyLaneBackend(DirectBackend):
     def check(self) -> None:
         self._device.check()
         super().check()
-
-    def rehearsal(self) -> Backend:
-        note(f"qarp doesn't know the noise of {self.device}, so it rehearses with shot noise alone")
-        stand_in = NativeBackend(self.shots)
-        stand_in.name, stand_in.seed = self.name, self.seed
-        return stand_in
 
 
 class LiveQiskitBackend(RemotePennyLaneBackend):

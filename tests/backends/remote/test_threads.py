@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from sklearn.datasets import load_iris
 
+import qarp
 from qarp.backends.base import Workload
 from qarp.backends.native import NativeBackend
 from qarp.backends.spending import DirectBackend, Outcome, QueuedBackend
@@ -114,6 +116,12 @@ def test_workers_share_the_budget_of_their_callers_run(kind, copy):
     with pytest.raises(InputError, match="stopped before passing"), shop.reserve([Workload(CIRCUIT, 4, 3)]):
         thread_map(work, range(2))
     assert shop.sold == [4, 4, 4]
+
+
+def test_the_workers_of_a_search_buy_nothing_from_a_direct_backend():
+    X, y = load_iris(return_X_y=True)
+    shop = Direct(circuits=10_000)
+    assert qarp.recommend(X[::5], y[::5], family="kernel", backend=shop).best and not shop.sold
 
 
 def test_a_copy_with_more_shots_pays_for_its_own_within_a_run():
