@@ -53,6 +53,8 @@ class Trial:
         with IbmStandIn() as server, pytest.MonkeyPatch.context() as patch:
             point_client_at(server.url, patch)
             server.queues, server.chip.device = {"ibm_fez": 0}, snapshot("fake_fez")
+            # Made-up sub-jobs would add to the unpacked bill, and so flatter the saving.
+            server.sub_job_executions, server.pending_reads = np.inf, 0
             keys = {"device": "ibm_fez", "instance": INSTANCE, "budget": {"seconds": 50_000}}
             plain, packed = ibm.create("plain", keys | PLAIN), ibm.create("packed", keys)
 

@@ -28,7 +28,6 @@ INSTANCE = "my-instance"
 CRN = "crn:v1:bluemix:public:quantum-computing:us-east:a/0:1::"
 INSTRUCTIONS = {"rz": 1, "sx": 2, "x": 2, "cx": 5, "cz": 5, "ecr": 5, "measure": 10}
 JOBS_PER_MINUTE = 5
-EXECUTIONS_PER_SUB_JOB = 500_000  # Made up: IBM doesn't say where it splits a job.
 
 
 def error(status, message):
@@ -177,6 +176,7 @@ class IbmStandIn(StandIn):
         self.limit_seconds, self.consumed_seconds, self.quota = 100_000, 0, None
         self.time_fields, self.units_per_second, self.usage_details = True, 1 / 60, True
         self.pending_reads, self.whole_seconds = 2, False
+        self.sub_job_executions = 500_000  # Made up: IBM doesn't say where it splits a job.
         self.clock, self._submitted_at = time.monotonic, []
         self.failures, self.slowness, self.chip = 0, 1.0, Chip()
         self.most_instructions, self.readout_errors = 26_800_000, {}
@@ -289,7 +289,7 @@ class IbmStandIn(StandIn):
     def execute(self, job):
         # 0.1 ms for the circuit is what IBM's rule of thumb leaves after the usual delay.
         delay = _snapshot(job.payload["backend"], "configuration")["default_rep_delay"] * 1e-6
-        sub_jobs = max(math.ceil(job.executions / EXECUTIONS_PER_SUB_JOB), 1)
+        sub_jobs = max(math.ceil(job.executions / self.sub_job_executions), 1)
         job_seconds = (2 * sub_jobs + (delay + 0.0001) * job.executions) * self.slowness
         cap = min(job.payload.get("cost", 10_800), self._quota_left)
         job.seconds = math.ceil(job_seconds) if self.whole_seconds else job_seconds
