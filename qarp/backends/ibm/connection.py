@@ -1,16 +1,12 @@
 """An IBM account that has settled on one device."""
 
-from importlib.metadata import version
+import threading
 from typing import Any
 
 from qarp.backends.fake_devices import as_device
 from qarp.backends.ibm.options import IbmOptions
-from qarp.backends.ibm_cloud.account import LEAST_BUSY, Account, runtime
+from qarp.backends.ibm_cloud.account import LEAST_BUSY, Account
 from qarp.devices.device import Device
-from qarp.support.errors import MissingExtraError
-
-# The first release that speaks version 2026-04-15 of IBM's interface.
-_LEAST_RUNTIME = (0, 48)
 
 
 class Connection:
@@ -20,6 +16,7 @@ class Connection:
         self.account = Account(profile, options.instance, options.account)
         self._name, self._free_to_move = options.device, options.device == LEAST_BUSY
         self._found: dict[str, tuple[Any, Device]] = {}
+        self._choosing = threading.Lock()
 
     @property
     def name(self) -> str:
@@ -27,8 +24,9 @@ class Connection:
         return self._name
 
     def prefer(self, name: str) -> None:
-        if self._free_to_move and name != LEAST_BUSY:
-            self._name = name
+        with self._choosing:
+            if self._free_to_move and name != LEAST_BUSY:
+                self._name = name
 
     def commit(self) -> None:
         self._free_to_move = False
@@ -40,18 +38,8 @@ class Connection:
         return self._look_up()[1]
 
     def _look_up(self) -> tuple[Any, Device]:
-        if self._name not in self._found:
-            backend = self.account.look_up(self._name)
-            self._name, self._found[backend.name] = backend.name, (backend, as_device(backend))
-        return self._found[self._name]
-
-
-def require_current_runtime() -> None:
-    runtime()
-    installed = version("qiskit-ibm-runtime")
-    if tuple(map(int, installed.split(".")[:2])) < _LEAST_RUNTIME:
-        raise MissingExtraError(
-            f"kind: ibm needs qiskit-ibm-runtime {'.'.join(map(str, _LEAST_RUNTIME))} or later, and this is "
-            f"{installed}, whose interface IBM is ending; install qarp[qiskit] without pennylane-qiskit, "
-            "which holds it back"
-        )
+        with self._choosing:
+            if self._name not in self._found:
+                backend = self.account.look_up(self._name)
+                self._name, self._found[backend.name] = backend.name, (backend, as_device(backend))
+            return self._found[self._name]

@@ -9,13 +9,11 @@ import numpy as np
 
 from qarp.backends import ibm
 from qarp.backends.base import USUAL_SHOTS, Backend, Estimates
-from qarp.backends.native import NativeBackend
 from qarp.backends.qnodes.backend import PennyLaneBackend
 from qarp.backends.qnodes.devices import Device
 from qarp.backends.spending import DirectBackend, Tariff
 from qarp.circuits.elementary import Elementary
 from qarp.devices.device import Device as NoiseModel
-from qarp.support.progress import note
 
 _SIGN_IN = ("instance", "account")
 
@@ -47,12 +45,6 @@ class RemotePennyLaneBackend(DirectBackend):
         self._device.check()
         super().check()
 
-    def rehearsal(self) -> Backend:
-        note(f"qarp doesn't know the noise of {self.device}, so it rehearses with shot noise alone")
-        stand_in = NativeBackend(self.shots)
-        stand_in.name, stand_in.seed = self.name, self.seed
-        return stand_in
-
 
 class LiveQiskitBackend(RemotePennyLaneBackend):
     """`qiskit.remote` on a device of IBM's, signed in as the `ibm` kind does it."""
@@ -68,6 +60,12 @@ class LiveQiskitBackend(RemotePennyLaneBackend):
         return PennyLaneBackend(
             Device(self.device, options | {"backend": self._ibm.connection.backend()}), self.shots
         )
+
+    def tariff(self, online: bool) -> Tariff:
+        if online:
+            # A sign-in that can't work should stop the run before any job is journalled.
+            self._ibm.connection.account.check()
+        return super().tariff(online)
 
     def secrets(self) -> Iterable[str]:
         return self._ibm.secrets()

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -25,6 +26,10 @@ from qarp.backends.spending.tariff import Pricing, Tariff
 from qarp.circuits.elementary import Elementary
 from qarp.support.errors import InputError, QarpError
 from qarp.support.progress import note
+from qarp.support.threads import checkpoint
+
+# The open runs of the calling context. qarp's workers inherit their caller's, and other threads start their own.
+_runs: ContextVar[tuple[Run, ...]] = ContextVar("runs", default=())
 
 
 class RemoteBackend(Backend):
@@ -38,6 +43,8 @@ class RemoteBackend(Backend):
     kind = "custom"
     units: tuple[str, ...] = ("shots", "circuits")
     """What a budget may be stated in."""
+    usage_lags = False
+    """Whether a job's usage may be reported only some time after the job has ended."""
 
     def __init__(self, name: str, device: str, shots: int | None, budget: object = None) -> None:
         """`budget` is the profile's own value, such as `{"shots": 10000}`, and is validated here."""
@@ -45,7 +52,7 @@ class RemoteBackend(Backend):
         units = [unit for unit in self.units if shots or unit != "shots"]
         self.budget = None if budget is None else Budget.parse(name, budget, units)
         self.unit = self.budget.unit if self.budget else units[0]
-        self._run: Run | None = None
+        self._original = object()  # Copies with another seed or other shots keep it, and so share a run.
 
     def tariff(self, online: bool) -> Pricing:
         """The device's limits and prices. Unless `online`, this must contact nothing."""
@@ -88,6 +95,9 @@ class RemoteBackend(Backend):
     def collect(self, job: Job, journal: Journal) -> None:
         """Wait until a job that was sent is no longer open, and record how it ended."""
 
+    def update_usage(self, job: Job, journal: Journal) -> None:
+        """Where `usage_lags`, ask again for the usage of a job that has ended, and record it if it is final."""
+
     def check(self) -> None:
         if self.budget is None:
             raise InputError(f"no budget; {self._how_to_budget}")
@@ -105,21 +115,29 @@ class RemoteBackend(Backend):
 
     @contextmanager
     def reserve(self, workloads: Sequence[Workload | Order]) -> Iterator[None]:
+        with self._running(workloads):
+            yield
+
+    @contextmanager
+    def _running(self, workloads: Sequence[Workload | Order]) -> Iterator[Run]:
+        """The run that the caller is within, or else a new one of these workloads."""
         if is_dry_run():
             raise DryRun(self._announce(workloads, self._best_known_tariff()).to_dict())
-        if self._run is not None:
-            yield
+        if run := next((each for each in _runs.get() if each.backend is self._original), None):
+            yield run
             return
-        self._run, finished = self._begin(workloads), len(self._use.finished_calls)
+        run = self._begin(workloads)
+        token = _runs.set((*_runs.get(), run))
         try:
-            yield
-            self._run.close()
-        except BaseException:
-            # Trying again on this instance must meet the same jobs, not count as a repeat.
-            del self._use.finished_calls[finished:]
+            yield run
+            run.close()
+        except BaseException as error:
+            run.abandon()
+            if isinstance(error, QarpError):
+                run.wait_for_usage(briefly=True)
             raise
         finally:
-            self._run = None
+            _runs.reset(token)
 
     def run(self, circuit: Elementary, angles: np.ndarray) -> Estimates:
         if not len(angles):
@@ -138,11 +156,11 @@ class RemoteBackend(Backend):
     def _buy(self, order: Order) -> Samples:
         if not all(np.isfinite(batch.angles).all() for batch in order.batches):
             raise InputError(f"some angles are infinite or undefined, so they weren't sent to {self.name}")
-        with self.reserve([order]), self.talking():
-            assert self._run
-            call, bought = self._call_for(order, self._run.journal)
-            samples = Purchase(self, self._run, call, bought, order).complete()
-            self._use.finished_calls.append(call)
+        with self._running([order]) as run, run.lock, self.talking():
+            checkpoint()
+            call, bought = self._call_for(order, run.journal)
+            samples = Purchase(self, run, call, bought, order, self._online_tariff).complete()
+            run.record(call, self._use.finished_calls)
             return samples
 
     def _call_for(self, order: Order, journal: Journal) -> tuple[Call, Order]:
@@ -160,7 +178,7 @@ class RemoteBackend(Backend):
         return f"add `budget: {{{self.unit}: N}}` to its profile in backends.yaml"
 
     def _estimate(self, workloads: Sequence[Workload | Order], pricing: Pricing) -> Estimate:
-        circuits, shots, costs = 0, 0, list[tuple[float | None, int]]()
+        circuits, shots, reserve, costs = 0, 0, 0.0, list[tuple[float | None, int]]()
         for each in workloads:
             demand, calls = (
                 (each.demand(), 1)
@@ -172,9 +190,11 @@ class RemoteBackend(Backend):
             circuits += (count := calls * sum(parcel.circuits for parcel in parcels))
             shots += count * (demand.shots or 0)
             costs += [(parcel.cost, calls) for parcel in parcels]
+            # A run splits one job at most.
+            reserve = max([reserve, *(parcel.reserve for parcel in parcels if calls)])
         known = all(cost is not None for cost, _ in costs)
         jobs = sum(calls for _, calls in costs) if known else None
-        cost = round(sum((cost or 0) * calls for cost, calls in costs), 9) if known else None
+        cost = round(reserve + sum((cost or 0) * calls for cost, calls in costs), 9) if known else None
         return Estimate(self.name, self.device, circuits, shots, jobs, cost, self.unit, self.budget)
 
     def _announce(self, workloads: Sequence[Workload | Order], pricing: Pricing) -> Estimate:
@@ -221,11 +241,13 @@ class RemoteBackend(Backend):
             )
         allowance = Allowance(self.name, self.budget)
         run = Run(
+            self._original,
             Journal(),
             allowance,
             self._online_tariff,
             partial(self._announce, workloads),
             partial(self._fewer_shots, workloads),
+            self.update_usage,
         )
         # Whether the journal's jobs are this run's shows only with the angles. If there are any, the same
         # check comes before the first purchase, for what is then left.
@@ -236,4 +258,4 @@ class RemoteBackend(Backend):
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """A `connection` holds credentials, so copies and pickles of an estimator leave it behind."""
         kept = {name: value for name, value in vars(self).items() if name not in ("connection", "_imitation")}
-        return kept | {"_run": None}, {"_use": self._use}
+        return kept, {"_use": self._use}
