@@ -28,7 +28,7 @@ Gram = Callable[[np.ndarray], np.ndarray]
 def zz(qubits: int) -> Any:
     from qiskit.circuit import ParameterVector, QuantumCircuit
 
-    circuit, values = QuantumCircuit(qubits), [0.6 * value for value in ParameterVector("x", qubits)]
+    circuit, values = QuantumCircuit(qubits), ParameterVector("x", qubits)
     for wire, value in enumerate(values):
         circuit.h(wire)
         circuit.rz(value, wire)

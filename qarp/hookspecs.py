@@ -44,7 +44,8 @@ class Embedding:
 
     With `shape(qubits, columns)` the embedding has weights, and is called as
     `encode(features, weights, wires)`. With `repeat` it runs before every layer, with fresh weights.
-    `scaling` is how columns are scaled unless the user says otherwise.
+    `scaling` is how columns are scaled unless the user says otherwise. Every scaling but "none" ends by
+    multiplying each value by `factor` and adding `offset`, which suits standard scores to the gates.
     """
 
     name: str
@@ -55,6 +56,12 @@ class Embedding:
     repeat: bool = False
     pad: bool = False
     scaling: Literal["none", "standard", "quantile"] = "standard"
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def takes_amplitudes(self, scaling: str | None = None) -> bool:
+        """Whether a row is a state, in which each column has its place: it is padded, and not scaled."""
+        return self.pad and (scaling or self.scaling) == "none"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from functools import cache
 from importlib import import_module, metadata
+from math import isfinite
 from typing import Any, Generic, TypeVar
 
 import pluggy
@@ -123,6 +124,8 @@ def _validate(item: Any) -> None:
         item.tasks and {*item.tasks} <= {"classification", "regression"}
     ):
         raise ValueError("tasks must be a tuple of 'classification', 'regression' or both")
+    if isinstance(item, Embedding) and not (item.factor and isfinite(item.factor) and isfinite(item.offset)):
+        raise ValueError("factor and offset must be finite numbers, and factor can't be 0")
     if isinstance(item, Embedding) and item.columns:
         for qubits in range(1, limits.QUBITS + 1):
             limits.whole_number(f"columns({qubits})", item.columns(qubits), 10**9, least=0)

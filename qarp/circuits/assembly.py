@@ -1,7 +1,8 @@
 """Joins an embedding and layers of an ansatz into one circuit."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import lru_cache, partial, wraps
 from math import prod
 from operator import add
 from typing import Any
@@ -35,10 +36,12 @@ def assemble(
     readout: str | None = None,
     *,
     as_written: bool = False,
+    scaled: bool = False,
 ) -> Circuit:
     """The circuit with these registered parts. Its weights are those of its blocks, in order of use.
 
     `as_written`, its gates follow the parts' code alone, whatever shorter ones qarp would run in their place.
+    If `scaled`, the gates apply the embedding's factor and offset, which are otherwise left to the features.
     """
     layer = registry.ansatze[ansatz]
     if qubits < layer.min_qubits:
@@ -46,7 +49,22 @@ def assemble(
     readout = readout or layer.readout
     if readout not in READOUTS:
         raise unknown("readout", readout, READOUTS)
-    return _assemble(registry.embeddings[embedding], layer, layers, qubits, columns, readout, as_written)
+    sizes = layers, qubits, columns
+    return _assemble(registry.embeddings[embedding], layer, *sizes, readout, as_written, scaled)
+
+
+@lru_cache(maxsize=64)
+def with_scaling(embedding: Embedding) -> Embedding:
+    """The embedding whose own code applies this one's factor and offset."""
+    code, factor, offset = embedding.encode, embedding.factor, embedding.offset
+    if (factor, offset) == (1, 0):
+        return embedding
+
+    @wraps(code)
+    def encode(features: Any, *rest: Any) -> object:
+        return code(factor * features + offset, *rest)
+
+    return replace(embedding, encode=encode, factor=1.0, offset=0.0)
 
 
 # The caches are keyed on the components themselves, so an edited and reloaded plugin is traced afresh.
@@ -59,7 +77,9 @@ def _assemble(
     columns: int,
     readout: str,
     as_written: bool,
+    scaled: bool,
 ) -> Circuit:
+    embedding = with_scaling(embedding) if scaled else embedding
     wires = {"first": (0,), "last": (qubits - 1,), "all": tuple(range(qubits))}[readout]
     first = part_of(embedding, qubits, columns, True, as_written)
     layer = part_of(ansatz, qubits, 0, False, as_written)
@@ -78,11 +98,10 @@ def _assemble(
             if not as_written:
                 _note_slower(component, untraced[0])
             source += described(_code_of(component))
-    rebuild = partial(
-        assemble, embedding.name, ansatz.name, layers, qubits, columns, readout, as_written=as_written
-    )
+    shape = layers, qubits, columns, readout
+    rebuild = partial(assemble, embedding.name, ansatz.name, *shape, as_written=as_written, scaled=scaled)
     weights = sum(part.weights for part in parts)
-    written = partial(_assemble, embedding, ansatz, layers, qubits, columns, readout, True)
+    written = partial(_assemble, embedding, ansatz, *shape, True, scaled)
     return OpaqueCircuit(
         qubits, columns, weights, wires, parts, tuple(source), rebuild, None if as_written else written
     )

@@ -9,7 +9,7 @@ from qarp import registry
 from qarp.circuits.assembly import assemble
 from qarp.circuits.elementary import GateCounts
 from qarp.circuits.program import Circuit
-from qarp.data.features import REDUCTIONS, SCALINGS
+from qarp.data.features import REDUCTIONS, SCALINGS, FeatureFitter, Features
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 from qarp.support.words import counted
@@ -46,6 +46,15 @@ def check_keywords(design: Any) -> None:
 def inputs_in_words(design: Any) -> str:
     offered = counted(design.columns or 0, "component" if design.reduction == "pca" else "column")
     return f"{offered}, {_SCALING_WORDS[design.scaling]}"
+
+
+def fit_features(design: Any, width: int, fitter: FeatureFitter) -> Features:
+    """The features that a fitted design of any family is fed, padded to `width`."""
+    embedding = registry.embeddings[design.embedding]
+    features = fitter.fit(design.scaling, design.reduction, design.columns, width)
+    if design.scaling == "none":
+        return features
+    return replace(features, factor=embedding.factor, offset=embedding.offset)
 
 
 @dataclass(frozen=True)
@@ -115,11 +124,13 @@ class Design:
         embedding = registry.embeddings[self.embedding]
         return embedding.columns(self.qubits) if embedding.pad and embedding.columns else self.columns
 
-    def circuit(self, as_written: bool = False) -> Circuit:
+    def circuit(self, as_written: bool = False, scaled: bool = False) -> Circuit:
         """The circuit of a fitted design. Only the one `as_written` has a fingerprint that is fit to store."""
         assert self.qubits
         sizes = self.layers, self.qubits, self.width
-        return assemble(self.embedding, self.ansatz, *sizes, self.readout, as_written=as_written)
+        return assemble(
+            self.embedding, self.ansatz, *sizes, self.readout, as_written=as_written, scaled=scaled
+        )
 
     def gate_counts(self) -> GateCounts:
         """The counts of `circuit().elementary`, without building a deep circuit."""

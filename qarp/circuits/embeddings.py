@@ -9,6 +9,11 @@ from qarp.hookspecs import Embedding, hookimpl
 
 Wires = list[int]
 
+# Scaled columns turn a wire by this for each standard deviation, so that 99% of normal values stay within a half turn.
+_RADIANS_PER_DEVIATION = 0.6
+# `angle` centres them here, where <Z> changes fastest and tells a value from its negative.
+_EQUATOR = pi / 2
+
 
 def amplitude(features: Any, wires: Wires) -> None:
     qml.AmplitudeEmbedding(features, wires=wires, normalize=True)
@@ -21,9 +26,9 @@ def lifted(features: Any, wires: Wires) -> None:
 
 
 def angle(features: Any, wires: Wires) -> None:
-    """A column a wire, centred on the equator. Spare wires take the columns again."""
+    """RY of a column on each wire. Spare wires take the columns again."""
     for wire in wires:
-        qml.RY(pi / 2 + 0.6 * features[wire % len(features)], wires=wire)
+        qml.RY(features[wire % len(features)], wires=wire)
 
 
 def reupload(features: Any, weights: Any, wires: Wires) -> None:
@@ -45,7 +50,7 @@ def stacked(features: Any, weights: Any, wires: Wires) -> None:
 
 def zz(features: Any, wires: Wires) -> None:
     """The IQP form: a phase for each column, and one for the product of each pair of neighbours."""
-    values = [0.6 * features[wire % len(features)] for wire in wires]
+    values = [features[wire % len(features)] for wire in wires]
     for wire in wires:
         qml.Hadamard(wires=wire)
         qml.RZ(values[wire], wires=wire)
@@ -60,7 +65,7 @@ def qarp_embeddings() -> list[Embedding]:
     return [
         Embedding("amplitude", amplitude, lambda n: 2**n, pad=True, scaling="none"),
         Embedding("lifted", lifted, lambda n: 2**n - 1, scaling="quantile"),
-        Embedding("angle", angle),
+        Embedding("angle", angle, factor=_RADIANS_PER_DEVIATION, offset=_EQUATOR),
         Embedding(
             "reupload",
             reupload,
@@ -77,5 +82,5 @@ def qarp_embeddings() -> list[Embedding]:
             repeat=True,
             scaling="quantile",
         ),
-        Embedding("zz", zz),
+        Embedding("zz", zz, factor=_RADIANS_PER_DEVIATION),
     ]

@@ -29,7 +29,7 @@ class Features:
 
     Encoded feature i is held within `bounds[i]`, mapped piecewise linearly from `knots[i]` to `scores[i]`,
     and standardised by `centre` and `spread`. The row is then multiplied by `projection`, held within
-    `component_bounds`, and padded with zeros to `width`.
+    `component_bounds`, and padded with zeros to `width`. Last, it is multiplied by `factor` and moved by `offset`.
     """
 
     encoder: Encoder
@@ -41,6 +41,8 @@ class Features:
     projection: np.ndarray | None = None
     bounds: np.ndarray | None = None
     component_bounds: np.ndarray | None = None
+    factor: float = 1.0
+    offset: float = 0.0
 
     @property
     def sources(self) -> np.ndarray:
@@ -76,8 +78,9 @@ class Features:
             encoded = encoded @ self.projection
         if self.component_bounds is not None:
             encoded.clip(*self.component_bounds.T, out=encoded)
-        padding = self.width - encoded.shape[1]
-        return np.pad(encoded, [(0, 0), (0, padding)]) if padding else encoded
+        if padding := self.width - encoded.shape[1]:
+            encoded = np.pad(encoded, [(0, 0), (0, padding)])
+        return encoded if (self.factor, self.offset) == (1, 0) else self.offset + self.factor * encoded
 
     def subset(self, kept: np.ndarray) -> "Features":
         """The features whose inputs are these of the present ones. Any padding among them must come last."""
@@ -92,7 +95,7 @@ class Features:
                 self, width=len(kept), projection=self.projection[:, real], component_bounds=bounds
             )
         arrays = {name: array[real] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
-        return Features(self.encoder.subset(real), len(kept), **arrays)
+        return replace(self, encoder=self.encoder.subset(real), width=len(kept), **arrays)
 
 
 class FeatureFitter:
@@ -117,18 +120,14 @@ class FeatureFitter:
         self._scaled: dict[str, _Scaled] = {}
         self._lock = threading.Lock()
 
-    def fit(
-        self, scaling: str, reduction: str, columns: int, width: int = 0, *, clamp: bool | None = None
-    ) -> Features:
+    def fit(self, scaling: str, reduction: str, columns: int, width: int = 0) -> Features:
         """Features with `columns` columns, or `width` if that is more. Columns that aren't there are zeros.
 
-        With `clamp`, a value beyond the training range acts as the edge does. By default, scaled ones do.
+        A value beyond the training range acts as the edge does, unless the scaling is "none".
         """
         with self._lock:
             features = replace(self._fit(scaling, reduction, columns), width=max(columns, width))
-        if clamp or (clamp is None and scaling != "none"):
-            return features
-        return replace(features, bounds=None, component_bounds=None)
+        return replace(features, bounds=None, component_bounds=None) if scaling == "none" else features
 
     def training_rows(self, features: Features, values: np.ndarray, y: np.ndarray) -> np.ndarray:
         """What a model should be trained on, for these of the rows that the features were fitted on."""

@@ -58,6 +58,8 @@ class _StoredFeatures(BaseModel):
     projection: list[_Vector] | None
     bounds: list[tuple[FiniteFloat, FiniteFloat]] | None = None
     component_bounds: list[tuple[FiniteFloat, FiniteFloat]] | None = None
+    factor: FiniteFloat = 1.0
+    offset: FiniteFloat = 0.0
 
 
 def schema_to_data(schema: Schema) -> dict[str, Any]:
@@ -85,7 +87,7 @@ def schema_from_data(data: Any) -> Schema:
 
 def features_to_data(features: Features) -> dict[str, Any]:
     encoder = features.encoder
-    arrays = {name: getattr(features, name) for name in _StoredFeatures.model_fields if name != "encoder"}
+    stages = {name: getattr(features, name) for name in _StoredFeatures.model_fields if name != "encoder"}
     return {
         "encoder": {
             "source": encoder.source.tolist(),
@@ -97,12 +99,14 @@ def features_to_data(features: Features) -> dict[str, Any]:
             ],
         },
         "width": features.width,
-    } | {name: None if array is None else array.tolist() for name, array in arrays.items()}
+    } | {name: np.asarray(numbers).tolist() for name, numbers in stages.items()}
 
 
 def features_from_data(data: Any, schema: Schema, width: int) -> Features:
     stored = dict(_StoredFeatures.model_validate(data))
     encoder = _encoder(stored.pop("encoder"), schema)
+    factor, offset = stored.pop("factor"), stored.pop("offset")
+    expect(factor, "factor")
     arrays = {name: np.array(rows, dtype=float) for name, rows in stored.items() if rows}
     inputs = arrays["projection"].shape[1] if "projection" in arrays else len(encoder.source)
     expect(inputs <= width, "number of features")
@@ -111,7 +115,7 @@ def features_from_data(data: Any, schema: Schema, width: int) -> Features:
     for first, second in (("knots", "scores"), ("centre", "spread")):
         expect(np.shape(stored[first]) == np.shape(stored[second]), second)
     expect((arrays.get("spread", np.ones(1)) > 0).all(), "spread")
-    features = Features(encoder, width, **arrays)
+    features = Features(encoder, width, factor=factor, offset=offset, **arrays)
     expect(np.isfinite(features.transform(np.full((1, len(schema.names)), np.nan))).all(), "features")
     return features
 

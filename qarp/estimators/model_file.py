@@ -18,7 +18,7 @@ from qarp.support.documents import PathLike, among, expect, reading_document, wr
 from qarp.support.progress import note
 from qarp.validation.intervals import Intervals
 
-VERSION = 2
+VERSION = 3
 
 
 class _StoredIntervals(BaseModel):

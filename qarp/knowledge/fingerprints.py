@@ -1,7 +1,7 @@
 """Tells whether the scores that were stored for a circuit still hold."""
 
 from qarp import registry
-from qarp.circuits.assembly import part_of
+from qarp.circuits.assembly import part_of, with_scaling
 from qarp.circuits.design import Design
 from qarp.circuits.program import Program
 from qarp.hookspecs import Ansatz, Embedding
@@ -41,10 +41,17 @@ def is_built_in(design: Design) -> bool:
 
 
 def fingerprint_of(design: Design) -> str:
-    """A built-in circuit is known by its two parts, which is far quicker than building each candidate."""
+    """Identifies the gates, together with the factor and offset that their inputs are scaled by.
+
+    A built-in circuit is known by its two parts, which is far quicker than building each candidate.
+    """
+    embedding = registry.embeddings[design.embedding]
+    scaled = (design.scaling or embedding.scaling) != "none"
     if not is_built_in(design):
-        return reference(design).circuit(as_written=True).fingerprint
-    return _of_part(registry.embeddings[design.embedding]) + _of_part(registry.ansatze[design.ansatz])
+        return reference(design).circuit(as_written=True, scaled=scaled).fingerprint
+    return _of_part(with_scaling(embedding) if scaled else embedding) + _of_part(
+        registry.ansatze[design.ansatz]
+    )
 
 
 def _of_part(part: Ansatz | Embedding) -> str:

@@ -66,7 +66,9 @@ def with_baselines(
     predictions |= {name: each.prediction for name, each in tuned.items()}
     scores = {name: scorer.score(prediction) for name, prediction in predictions.items()}
     rival = max(tuned, key=lambda name: scorer.merits(predictions[name])[0])
-    linear = linear_model(validation, [model.features for model in trial.models])
+    linear = linear_model(
+        validation, [replace(each.features, factor=1.0, offset=0.0) for each in trial.models]
+    )
     on_test = {}
     if test is not None:
         tested = baseline_predictions(tuned, problem, test, validation.destination.seed)

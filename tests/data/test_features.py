@@ -40,10 +40,10 @@ def test_components_of_a_wide_table_are_nearly_exact():
 
 
 @pytest.mark.parametrize("reduction", ["select", "pca"])
-@pytest.mark.parametrize("scaling", ["none", "standard", "quantile"])
+@pytest.mark.parametrize("scaling", ["standard", "quantile"])
 def test_a_value_beyond_the_range_acts_as_the_edge_does(scaling, reduction):
     data = Dataset.of(X, Y)
-    fitted = data.fitter.fit(scaling, reduction, 3, clamp=True)
+    fitted = data.fitter.fit(scaling, reduction, 3)
     far, known = fitted.transform(5 * X), fitted.transform(X)
     np.testing.assert_array_equal(far, fitted.transform((5 * X).clip(X.min(axis=0), X.max(axis=0))))
     assert (far >= known.min(axis=0) - 1e-9).all() and (far <= known.max(axis=0) + 1e-9).all()

@@ -44,7 +44,7 @@ def by_sign(features, wires):
 
 
 def angle(features, wires):
-    qml.AngleEmbedding(np.pi / 2 + 0.6 * features, wires, rotation="Y")
+    qml.AngleEmbedding(features, wires, rotation="Y")
 
 
 def amplitude(features, wires):

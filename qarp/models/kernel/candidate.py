@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarp.backends.native import NativeBackend
+from qarp.circuits.design import fit_features
 from qarp.circuits.program import Program
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
@@ -55,11 +56,7 @@ class KernelCandidate(Candidate):
         return isinstance(self.design.untuned().feature_map.circuit, Program)
 
     def _features(self, data: Dataset) -> Features:
-        design = self.design
-        assert design.scaling and design.columns
-        return data.fitter.fit(
-            design.scaling, design.reduction, design.columns, design.layout.columns, clamp=True
-        )
+        return fit_features(self.design, self.design.layout.columns, data.fitter)
 
     def untrained(self, data: Dataset, task: Task) -> KernelModel:
         features, kernel = self._features(data), self.design.untuned()
@@ -79,7 +76,8 @@ class KernelCandidate(Candidate):
 
     def fit(self, data: Dataset, training: Training) -> Model:
         fitting = _Fitting(self.design, self._features(data), data, training)
-        return self._tuned_from(tuning.unconcentrated(self.design.untuned(), fitting.sample.rows), fitting)
+        first = tuning.unconcentrated(self.design.untuned(), fitting.sample.rows, fitting.features.factor)
+        return self._tuned_from(first, fitting)
 
     def refit(self, model: Model, data: Dataset, training: Training, gently: bool = False) -> Model:
         """The gains go on from where they are, and the support vectors are drawn from the new rows."""

@@ -67,7 +67,9 @@ class KernelDesign:
 
     def untuned(self) -> Kernel:
         """The kernel of a fitted design."""
-        return kind_named(self.kernel)(FeatureMap.of(self.embedding, self.layout, self.layers), self.copies)
+        centre = 0.0 if self.scaling == "none" else registry.embeddings[self.embedding].offset
+        feature_map = FeatureMap.of(self.embedding, self.layout, self.layers, centre)
+        return kind_named(self.kernel)(feature_map, self.copies)
 
     @property
     def name(self) -> str:

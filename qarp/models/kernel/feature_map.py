@@ -58,24 +58,26 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FeatureMap:
-    """Each column is multiplied by its gain, and each block of columns goes through `circuit`, `layers` times.
+    """Each column is stretched by its gain, and each block of columns goes through `circuit`, `layers` times.
 
-    An embedding's own weights are all 1, since the gains do their work.
+    The gains leave `centre`, the features' offset, where it is. An embedding's own weights are all 1, since the
+    gains do their work.
     """
 
     circuit: Circuit
     layers: int
     gains: np.ndarray
+    centre: float = 0.0
 
     def __post_init__(self) -> None:
         limits.check("gates", self.layers * len(self.circuit.elementary.steps), limits.GATES)
 
     @classmethod
-    def of(cls, embedding: str, layout: Layout, layers: int = 1) -> "FeatureMap":
+    def of(cls, embedding: str, layout: Layout, layers: int = 1, centre: float = 0.0) -> "FeatureMap":
         circuit = embedding_alone(embedding, layout.qubits, layout.width)
         if not circuit.elementary.steps:
             raise InputError(f"the embedding {embedding!r} applies no gates")
-        return cls(circuit, layers, np.ones(layout.columns))
+        return cls(circuit, layers, np.ones(layout.columns), centre)
 
     def with_gains(self, gains: np.ndarray) -> "FeatureMap":
         return replace(self, gains=gains)
@@ -95,9 +97,12 @@ class FeatureMap:
         groups = joined_wires(whole) if self._keeps_its_gates else [tuple(range(whole.qubits))]
         return [factor_on(whole, wires, self.layers) for wires in groups]
 
+    def stretched(self, rows: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        return self.centre + (rows - self.centre) * gains
+
     def by_block(self, rows: np.ndarray) -> np.ndarray:
         """What the embedding is given: shape (rows, blocks, width)."""
-        return (rows * self.gains).reshape(len(rows), self.blocks, self.circuit.columns)
+        return self.stretched(rows, self.gains).reshape(len(rows), self.blocks, self.circuit.columns)
 
     def angles(self, given: np.ndarray) -> np.ndarray:
         """What fills the embedding's slots for rows of one block's columns: shape (rows, slots)."""

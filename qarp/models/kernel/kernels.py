@@ -69,7 +69,10 @@ class Kernel(ABC):
         for position in range(width):
             nudge = 1 + _NUDGE * (np.arange(rows.shape[1]) % width == position)
             for pull, before, after in zip(
-                pulled, points.by_factor, self._described(rows * nudge), strict=True
+                pulled,
+                points.by_factor,
+                self._described(self.feature_map.stretched(rows, nudge)),
+                strict=True,
             ):
                 slopes[:, position] += np.einsum("rbn,rbn->b", pull.conj(), after - before).real / _NUDGE
         return slopes.ravel()

@@ -78,14 +78,18 @@ def probe(feature_map: FeatureMap, block: int, factor: Factor, ending: Ending) -
             columns=len(feature_map.gains), program=on_angles, source=(feature_map, block, factor), **shape
         )
     formulas: list[Formula] = []
+    stretched: list[int] = []
     for column in range(block * width, (block + 1) * width):
         gain, at = float(feature_map.gains[column]), len(formulas)
         formulas += [("column", column), ("constant", gain), ("multiply", at, at + 1)]
+        if feature_map.centre:
+            formulas += [("constant", feature_map.centre * (1 - gain)), ("add", at + 2, at + 3)]
+        stretched.append(len(formulas) - 1)
     place: list[int] = []
     for formula in circuit.formulas:
         if formula[0] != "column":
             formulas.append(moved(formula, place.__getitem__))
-        place.append(3 * formula[1] + 2 if formula[0] == "column" else len(formulas) - 1)
+        place.append(stretched[formula[1]] if formula[0] == "column" else len(formulas) - 1)
 
     def own(wires: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(map(factor.wires.index, wires))

@@ -25,12 +25,14 @@ class _Stored(BaseModel):
     bias: list[FiniteFloat]
     typical: StrictBool
     spread: FiniteFloat
+    gain_centre: FiniteFloat = 0.0
 
 
 def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
     assert isinstance(model, KernelModel)
     return circuit_to_data(model.kernel.feature_map.circuit) | {
         "gains": model.kernel.gains,
+        "gain_centre": model.kernel.feature_map.centre,
         "support_vectors": model.support_vectors,
         "coefficients": model.head.coefficients,
         "bias": model.head.bias,
@@ -50,7 +52,9 @@ def from_data(content: dict[str, Any], task: Task) -> Restored:
     )
     expect(held.shape[1:] == gains.shape and len(held) <= limits.LANDMARKS, "support vectors")
     expect(coefficients.shape == (len(held), task.outputs) and len(bias) == task.outputs, "coefficients")
-    kernel = kind_named(design.kernel)(FeatureMap(circuit, design.layers, gains), design.copies)
+    kernel = kind_named(design.kernel)(
+        FeatureMap(circuit, design.layers, gains, stored.gain_centre), design.copies
+    )
     own = {
         "head": KernelHead(kernel.reading(held), coefficients, bias),
         "kernel": kernel,

@@ -91,13 +91,13 @@ def misalignment(gram: np.ndarray, ridge: float, sample: Sample) -> Slopes:
     return Slopes(-alignment, (alignment * centred / size - ideal) * (len(gram) / size))
 
 
-def unconcentrated(kernel: Kernel, rows: np.ndarray) -> Kernel:
+def unconcentrated(kernel: Kernel, rows: np.ndarray, first_spread: float = 1.0) -> Kernel:
     """With its gains scaled together so that the kernel is neither all 1 nor all 0. It needs no targets."""
     rows = rows[:: max(len(rows) // _FIRST_ROWS, 1)]
     spread = np.linalg.norm((rows * kernel.gains).std(axis=0))
     if not spread:
         return kernel
-    kernel = kernel.with_gains(kernel.gains / spread)
+    kernel = kernel.with_gains(kernel.gains * abs(first_spread) / spread)
     for _ in range(_FIRST_ROUNDS):
         mean = kernel.gram(rows)[np.triu_indices(len(rows), 1)].mean().clip(1e-9, 1 - 1e-9)
         # Near 1, the kernel's log falls as the square of the bandwidth.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qarp.backends.native import NativeBackend, is_native
-from qarp.circuits.design import Design
+from qarp.circuits.design import Design, fit_features
 from qarp.circuits.program import Program
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
@@ -57,11 +57,7 @@ class VariationalCandidate(Candidate):
         return self._protocol.outputs(task)
 
     def features(self, data: Dataset) -> Features:
-        design = self.design
-        assert design.scaling and design.columns
-        return data.fitter.fit(
-            design.scaling, design.reduction, design.columns, design.width, clamp=self.protocol != "paper"
-        )
+        return fit_features(self.design, self.design.width, data.fitter)
 
     def untrained(self, data: Dataset, task: Task) -> VariationalModel:
         circuit, outputs = self.design.circuit(), self.outputs(task)

@@ -21,6 +21,7 @@ class Lesson:
     inputs: np.ndarray
     rows: np.ndarray
     chances: np.ndarray
+    factor: float = 1.0  # what the features multiplied standard scores by
 
     @classmethod
     def of(cls, data: Dataset, task: Task, features: Features, rng: np.random.Generator) -> "Lesson":
@@ -29,7 +30,7 @@ class Lesson:
             data.fitter.training_rows(features, sample.values, sample.y),
             task.training_weights(sample),
         )
-        return cls(task, sample, inputs, np.arange(len(sample)), weights / weights.sum())
+        return cls(task, sample, inputs, np.arange(len(sample)), weights / weights.sum(), features.factor)
 
     @property
     def effective_rows(self) -> float:

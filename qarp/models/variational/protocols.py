@@ -140,7 +140,7 @@ class DefaultProtocol(Protocol):
 
         decay = self.WEIGHT_DECAY if design.weight_decay is None else design.weight_decay
         decay *= (design.width / self.USUAL_COLUMNS) ** self.GROWTH_WITH_COLUMNS / lesson.effective_rows
-        decay *= lesson.task.noisiness(lesson.inputs, lesson.data.y, lesson.chances)
+        decay *= lesson.task.noisiness(lesson.inputs / lesson.factor, lesson.data.y, lesson.chances)
         run.l2[:, gains], run.l1[:, gains], run.l2[:, SCALE] = (
             decay,
             habits.gain_l1 * decay,

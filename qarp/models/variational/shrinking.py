@@ -134,7 +134,8 @@ class Shrinker:
     def _drop_constant_circuits(self) -> None:
         """A class whose readout no longer depends on the row needs only its bias. One circuit always stays."""
         model, kept = self.model, _kept(self.model)
-        readouts = model.exact_readouts(self.rng.uniform(0.1, 0.9, (3, model.template.columns)))
+        scores = self.rng.uniform(0.1, 0.9, (3, model.template.columns))
+        readouts = model.exact_readouts(model.features.offset + model.features.factor * scores)
         live = (np.ptp(readouts, axis=0) > _CONSTANT) & kept.any(axis=1)
         live[kept.any(axis=1).argmax()] |= not live.any()
         bias = model.head.outputs(readouts[:1] * ~live)[0]

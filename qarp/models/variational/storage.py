@@ -50,10 +50,12 @@ def to_data(candidate: Candidate, model: Model) -> dict[str, Any]:
 def from_data(content: dict[str, Any], task: Task) -> Restored:
     stored, design = _Stored.model_validate(content), among(Design, content["circuit"])
     candidate = VariationalCandidate(design, stored.protocol)
-    template = circuit_from_data(content, design.name, partial(design.circuit, as_written=True))
+    # Until format 3, the gates of `angle` and `zz` applied their factor and offset. Such a model keeps those gates.
+    scaled = content["program"] is None and design.circuit(True).fingerprint != content["fingerprint"]
+    template = circuit_from_data(content, design.name, partial(design.circuit, True, scaled))
     if content["program"] is None:
         # Calibrations, sizes and queued jobs are all for the gates that the model was trained with.
-        template = design.circuit(stored.as_written)
+        template = design.circuit(stored.as_written, scaled)
     weights, kept = np.array(stored.weights), None if stored.kept is None else np.array(stored.kept, bool)
     expect(weights.shape[1:] == (template.weights,), "weights")
     expect(

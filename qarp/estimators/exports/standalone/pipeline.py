@@ -112,8 +112,11 @@ def _head_of(data: dict[str, Any]) -> Head | KernelHead:
     return Head(np.array(scale), np.array(bias), np.array(output, int))
 
 
-def _features_of(encoder: dict[str, Any], width: int, **arrays: Any) -> Features:
+def _features_of(
+    encoder: dict[str, Any], width: int, factor: float, offset: float, **arrays: Any
+) -> Features:
     means = {each["feature"]: Means(np.array(each["table"])) for each in encoder["means"]}
     source, indicator = np.array(encoder["source"], int), np.array(encoder["indicator"], bool)
     stages = {name: np.array(numbers) for name, numbers in arrays.items() if numbers}
-    return Features(Encoder(source, indicator, np.array(encoder["value"], float), means), width, **stages)
+    fitted = Encoder(source, indicator, np.array(encoder["value"], float), means)
+    return Features(fitted, width, factor=factor, offset=offset, **stages)
