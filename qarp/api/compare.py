@@ -77,7 +77,10 @@ def compare(
     if max_gates is not None:
         max_gates = limits.whole_number("max_gates", max_gates, limits.GATES * limits.CLASSES)
     contenders = _contenders(options, max_gates)
-    entries = Reader(Terms.among(options), target, tuple(as_list(drop)), seed).entries(data)
+    terms = replace(
+        Terms.among(options), amplitudes=any(each.circuit.takes_amplitudes for each in contenders)
+    )
+    entries = Reader(terms, target, tuple(as_list(drop)), seed).entries(data)
     with checkpoints.opened(checkpoint) as finished:
         study = Study(contenders, repeats, bool(baselines), seed, finished)
         scores = study.run(entries, scheduler)

@@ -12,6 +12,7 @@ from qarp.circuits.program import Circuit
 from qarp.data.features import REDUCTIONS, SCALINGS, FeatureFitter, Features
 from qarp.support import limits
 from qarp.support.errors import InputError, unknown
+from qarp.support.progress import note
 from qarp.support.words import counted
 
 _DEFAULT_MOST_QUBITS = 4
@@ -48,10 +49,32 @@ def inputs_in_words(design: Any) -> str:
     return f"{offered}, {_SCALING_WORDS[design.scaling]}"
 
 
+def is_state(design: Any) -> bool:
+    """Whether a design of any family takes each row as a state, with column j as amplitude j."""
+    return registry.embeddings[design.embedding].takes_amplitudes(design.scaling)
+
+
+def qubits_for(embedding: str, columns: int, most: int = limits.QUBITS) -> int:
+    """The fewest qubits on which an embedding holds this many columns, or else `most`."""
+    room = registry.embeddings[embedding].columns
+    return next((n for n in range(1, most) if room is None or room(n) >= columns), most)
+
+
+def note_partial_state(design: Any, available: int) -> None:
+    """Says so where the qubits or columns that a fitted design was given keep a row from being one state."""
+    room = registry.embeddings[design.embedding].columns
+    held = min(design.columns, room(design.qubits)) if room else design.columns
+    if is_state(design) and design.reduction == "select" and held < available:
+        note(
+            f"{design.name} takes {held:,} of the {available:,} columns as one state, so column j isn't "
+            f"amplitude j. All of them need {counted(qubits_for(design.embedding, available), 'qubit')}."
+        )
+
+
 def fit_features(design: Any, width: int, fitter: FeatureFitter) -> Features:
     """The features that a fitted design of any family is fed, padded to `width`."""
     embedding = registry.embeddings[design.embedding]
-    features = fitter.fit(design.scaling, design.reduction, design.columns, width)
+    features = fitter.fit(design.scaling, design.reduction, design.columns, width, in_order=is_state(design))
     if design.scaling == "none":
         return features
     return replace(features, factor=embedding.factor, offset=embedding.offset)
@@ -95,8 +118,7 @@ class Design:
         else:
             # Unscaled amplitudes are the paper's form, which keeps every column.
             most = limits.QUBITS if self.columns or embedding.pad else _DEFAULT_MOST_QUBITS
-            enough = next((n for n in range(1, most) if embedding.columns(n) >= wanted), most)
-            qubits = self.qubits or max(ansatz.min_qubits, enough)
+            qubits = self.qubits or max(ansatz.min_qubits, qubits_for(self.embedding, wanted, most))
             columns = min(wanted, embedding.columns(qubits))
         scaling, readout = self.scaling or embedding.scaling, self.readout or ansatz.readout
         return replace(self, qubits=qubits, columns=columns, scaling=scaling, readout=readout)

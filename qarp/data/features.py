@@ -120,13 +120,16 @@ class FeatureFitter:
         self._scaled: dict[str, _Scaled] = {}
         self._lock = threading.Lock()
 
-    def fit(self, scaling: str, reduction: str, columns: int, width: int = 0) -> Features:
+    def fit(
+        self, scaling: str, reduction: str, columns: int, width: int = 0, *, in_order: bool = False
+    ) -> Features:
         """Features with `columns` columns, or `width` if that is more. Columns that aren't there are zeros.
 
-        A value beyond the training range acts as the edge does, unless the scaling is "none".
+        A value beyond the training range acts as the edge does, unless the scaling is "none". Selected
+        columns come best first, or `in_order` of the table.
         """
         with self._lock:
-            features = replace(self._fit(scaling, reduction, columns), width=max(columns, width))
+            features = replace(self._fit(scaling, reduction, columns, in_order), width=max(columns, width))
         return replace(features, bounds=None, component_bounds=None) if scaling == "none" else features
 
     def training_rows(self, features: Features, values: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -135,16 +138,17 @@ class FeatureFitter:
             return features.finish(features.encoder.cross_fitted(values, y))
         return features.transform(values)
 
-    def _fit(self, scaling: str, reduction: str, columns: int) -> Features:
+    def _fit(self, scaling: str, reduction: str, columns: int, in_order: bool) -> Features:
         if scaling not in self._scaled:
             unscaled = Features(self.encoder, self.available, bounds=self._bounds)
             self._scaled[scaling] = _Scaled(unscaled, self._values, self._y, self._weights, scaling)
         scaled = self._scaled[scaling]
         if reduction == "pca":
             return scaled.components(columns)
-        return (
-            scaled.features.subset(scaled.ranking(columns)) if columns < self.available else scaled.features
-        )
+        if columns >= self.available:
+            return scaled.features
+        best = scaled.ranking(columns)
+        return scaled.features.subset(np.sort(best) if in_order else best)
 
 
 class _Scaled:

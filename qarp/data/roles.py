@@ -27,6 +27,7 @@ _COUNTER_NAME = re.compile(
     r"|rec|record|row.*|case|sample|specimen|patient|subject|participant|respondent|person|student|customer|user"
     r"|passenger|employee|member|individual|animal|unit|run|trial|zeile|ligne|fila)s?[.:]?|\.*\d+|.*id"
 )
+_BARE_NAME = re.compile(r"[a-zA-Z]|\d+")
 _REMARK_NAME = re.compile(r"(?i)(?:.*[ _])?(?:comment|note|remark|description)s?")
 _DATE_NAME = re.compile(r"(?i)(?:.*[ _])?(?:date|datetime|timestamp)(?:[ _].*)?")
 _LEAK_ROWS = 1000
@@ -117,6 +118,23 @@ def non_features(understood: dict[str, Understood], sheet: Sheet) -> dict[str, s
     if len(reasons) == len(columns):  # a lone column that counts up is the data, not its numbering
         return {name: reason for name, reason in reasons.items() if reason != "row number"}
     return reasons
+
+
+def possible_amplitudes(columns: dict[str, Understood], reasons: dict[str, str], sheet: Sheet) -> list[str]:
+    """Those of `non_features` that only their values speak against, and that a row of amplitudes may need.
+
+    One that counts up, or looks like a serial number, is an amplitude only if it completes a state of 2^n.
+    """
+    numeric = [name for name in reasons if columns[name].column.kind == "number"]
+    unnamed = sheet.names[:2] == (name_at(0), name_at(1))
+    constant = [name for name in numeric if reasons[name] == "constant"]
+    serial = [
+        name
+        for name in numeric
+        if reasons[name] in ("row number", "ID") and (unnamed or _BARE_NAME.fullmatch(name))
+    ]
+    width = len(columns) - len(reasons) + len(constant) + len(serial)
+    return constant + serial if width.bit_count() == 1 else constant
 
 
 def _text_reason(name: str, column: pd.Categorical) -> str | None:

@@ -40,6 +40,7 @@ class Table:
     """Features and labels. `left_out` says why a column is unused; `layout` names all columns, in order.
 
     `aside` holds the columns that were asked to be set aside, and those left out as IDs or dates.
+    `wider` holds the columns of `X` with those that were left out for their values alone, if there are any.
     """
 
     X: pd.DataFrame
@@ -52,6 +53,7 @@ class Table:
     layout: tuple[str, ...]
     aside: dict[str, np.ndarray]
     task: str
+    wider: dict[str, Understood] | None = None
 
     @cached_property
     def _read(self) -> tuple[Schema, np.ndarray]:
@@ -64,6 +66,14 @@ class Table:
     @property
     def values(self) -> np.ndarray:
         return self._read[1]
+
+    def as_amplitudes(self) -> "Table":
+        """The table for a circuit that takes column j as amplitude j, where a missing one would move the others."""
+        if self.wider is None:
+            return self
+        left_out = {name: reason for name, reason in self.left_out.items() if name not in self.wider}
+        aside = {name: column for name, column in self.aside.items() if name not in self.wider}
+        return replace(self, X=_frame(self.wider), wider=None, left_out=left_out, aside=aside)
 
     def column_name(self, wanted: str | int) -> str:
         """The column that a user means by this name or position."""
@@ -197,10 +207,13 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
         }
     if not sheet.curated:
         useless |= roles.non_features(columns, sheet)
-    left_out |= {column: reason for column, reason in useless.items() if column not in plan.wishes}
+    useless = {column: reason for column, reason in useless.items() if column not in plan.wishes}
+    left_out |= useless
     aside |= {
         column: as_array(columns[column]) for column in columns if left_out.get(column) in ("ID", "date")
     }
+    unusable = left_out.keys() - roles.possible_amplitudes(columns, useless, sheet)
+    wider = {column: each for column, each in columns.items() if column not in unusable}
     columns = {column: each for column, each in columns.items() if column not in left_out}
     if not columns:
         reasons = sorted(set(left_out.values()))
@@ -213,9 +226,14 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     notes = [*sheet.notes, *_notes_on_layout(sheet, plan), *label_notes]
     notes += _shortened([each.remark for each in columns.values() if each.remark])
     notes += [] if sheet.curated else _warnings(features, encoded, plan)
-    X = as_frame([each.column for each in columns.values()], features)
+    X, wide = _frame(columns), wider if len(wider) > len(columns) else None
     left_out = {column: left_out[column] for column in sheet.names if column in left_out}
-    return Table(X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, task)
+    return Table(X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, task, wide)
+
+
+def _frame(columns: dict[str, Understood]) -> pd.DataFrame:
+    cells = {name: each.cells for name, each in columns.items()}
+    return as_frame([each.column for each in columns.values()], cells)
 
 
 def _way_to_keep(reasons: Collection[str]) -> str:

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
+from qarp import registry
 from qarp.data.table import Table, load_table
 from qarp.support.documents import PathLike
 
@@ -23,11 +26,13 @@ class Terms:
     class_weight: Any = None
     keep: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    amplitudes: bool = False  # the options name a circuit that takes column j as amplitude j
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> "Terms":
         """Keys that aren't terms are passed over."""
-        return cls(**{f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None})
+        given = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
+        return cls(**given | {"amplitudes": _name_amplitudes(options)})
 
     @property
     def columns(self) -> dict[str, str]:
@@ -41,7 +46,7 @@ class Terms:
     ) -> Table:
         """A file, with the columns that these terms name set aside."""
         aside = list(self.columns.values())
-        return load_table(
+        table = load_table(
             source,
             target,
             drop,
@@ -51,3 +56,14 @@ class Terms:
             aside=aside,
             task=self.task,
         )
+        return table.as_amplitudes() if self.amplitudes else table
+
+
+def _name_amplitudes(options: Mapping[str, Any]) -> bool:
+    """Names that aren't embeddings are refused where the circuit is built."""
+    if options.get("paper") or options.get("protocol") == "paper":
+        return True
+    named = options.get("embedding", options.get("embeddings"))
+    names = [] if named is None else np.ravel(named).tolist()
+    known = (registry.embeddings[name] for name in names if name in registry.embeddings.names())
+    return any(embedding.takes_amplitudes(options.get("scaling")) for embedding in known)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from qarp.circuits.design import Design
+from qarp.circuits.design import Design, note_partial_state
 from qarp.data.dataset import Dataset
 from qarp.models.kernel import storage as kernel_storage
 from qarp.models.kernel.candidate import KernelCandidate
@@ -62,4 +62,6 @@ def candidate_named(options: Mapping[str, Any], data: Dataset) -> Candidate:
     family = family_named(name)
     if strangers[name]:
         raise InputError(f"a {name} model has no {strangers[name][0]}")
-    return family.named(options, data)
+    candidate = family.named(options, data)
+    note_partial_state(candidate.design, data.fitter.available)
+    return candidate

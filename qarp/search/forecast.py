@@ -53,7 +53,7 @@ class Forecast:
 
     def __init__(self, problem: Problem, request: Request, seed: int) -> None:
         self.available, self.outputs = problem.data.fitter.available, problem.task.outputs
-        task = problem.task.name
+        task, self._request = problem.task.name, request
         knowledge, data = (
             _without(open_knowledge(request.kb, task), problem.data),
             problem.without_copies().data,
@@ -75,7 +75,8 @@ class Forecast:
     @cached_property
     def known(self) -> list[Prospect]:
         designs = {
-            i: self.experience.candidates[i].design for i in np.flatnonzero(self.ranker.known).tolist()
+            i: self._request.widened(self.experience.candidates[i].design, self.available)
+            for i in np.flatnonzero(self.ranker.known).tolist()
         }
         fitted = space.fit_designs(list(designs.values()), self.available)
         sized = {

@@ -29,6 +29,10 @@ def kernel_prospects(problem: Problem, request: Request, backend: Backend) -> li
         return []
     prospects = {}
     for design in _designs(len(problem.data), request, is_native(backend)):
+        if registry.embeddings[design.embedding].takes_amplitudes() and request.embedding:
+            design = request.widened(
+                replace(design, scaling=None, gain_spread=None), problem.data.fitter.available
+            )
         try:
             prospect = _within_limits(design, problem, request, backend)
         except InputError as error:

@@ -1,12 +1,13 @@
 """What a user asks of a recommendation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from math import inf
 from numbers import Real
 from typing import Any
 
 from qarp import registry
+from qarp.circuits.design import is_state, qubits_for
 from qarp.circuits.elementary import GateCounts
 from qarp.knowledge.store import KnowledgeBase
 from qarp.models.families import FAMILIES
@@ -68,6 +69,13 @@ class Request:
     @property
     def least_qubits(self) -> int:
         return max(self.min_qubits or 1, 2 if self.entangled else 1)
+
+    def widened(self, design: Any, available: int) -> Any:
+        """If amplitudes are asked for by name, `design` with room for all of them, as far as `max_qubits` allows."""
+        if not (design.embedding in self.embedding and is_state(design)):
+            return design
+        enough = qubits_for(design.embedding, available, min(self.max_qubits or limits.QUBITS, limits.QUBITS))
+        return replace(design, qubits=design.qubits and max(design.qubits, enough), columns=None)
 
     def wants(self, design: Any, per_row: GateCounts) -> bool:
         """Whether a fitted design is of the kind asked for, whatever its number of gates."""

@@ -8,6 +8,7 @@ import numpy as np
 from qarp import registry
 from qarp.backends.native import is_native
 from qarp.backends.reach import is_trainable
+from qarp.circuits.design import note_partial_state
 from qarp.data.dataset import Dataset
 from qarp.knowledge.prediction import explanation
 from qarp.knowledge.prediction.level import predict_level
@@ -62,6 +63,7 @@ class Search:
         kernels = kernel_prospects(self.problem, self.request, self._local.backend)
         listed = short_list(forecast, self.request, self._local.backend, self._predicted_tolerance, kernels)
         winner, result = self._race(listed, clock) if self.request.verify else self._predict(listed, forecast)
+        note_partial_state(result.candidate.design, forecast.available)
         experience = forecast.experience
         return replace(
             result,

@@ -112,6 +112,7 @@ def short_list(
     designs = forecast.unknown_plugins
     if sum(request.wants(each.candidate.design, each.per_row) for each in forecast.known) < _ENOUGH_KNOWN:
         designs += space.sizes_of(request.embedding, request.ansatz, request.least_qubits)
+    designs = [request.widened(design, forecast.available) for design in designs]
     unknown = screen.picked(_untried(designs, forecast), list, within(_SHRINKABLE)) + kernels
     if not request.verify:
         if not known:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from qarp import registry
 from qarp.backends.base import Backend
-from qarp.circuits.design import Design
+from qarp.circuits.design import Design, note_partial_state
 from qarp.data.dataset import Dataset
 from qarp.data.terms import Terms
 from qarp.knowledge import space
@@ -127,7 +127,10 @@ def _designs(grid: dict[str, Sequence[Any]], protocol: str, problem: Problem) ->
         grid = {"layers": [1, 2, 4], **grid}
     designs = (named(dict(zip(grid, values, strict=True))) for values in product(*grid.values()))
     wide_enough = (d for d in designs if registry.ansatze[d.ansatz].min_qubits <= (d.qubits or limits.QUBITS))
-    return list(dict.fromkeys(design.fitted_to(available) for design in wide_enough))
+    fitted = list(dict.fromkeys(design.fitted_to(available) for design in wide_enough))
+    for design in {(each.embedding, each.qubits): each for each in fitted}.values():
+        note_partial_state(design, available)
+    return fitted
 
 
 def _by_folds(

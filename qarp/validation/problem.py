@@ -23,6 +23,7 @@ from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.words import counted
 from qarp.validation.dependence import copy_groups, find_dependence, names_of_groups
+from qarp.validation.dependence.names import Suggests, suggested_by
 from qarp.validation.splitter import Split, Splitter
 
 
@@ -54,6 +55,7 @@ class Problem:
         terms, table = terms or Terms(), X if isinstance(X, Table) else None
         named: dict[str, Any]
         if table:
+            table = table.as_amplitudes() if terms.amplitudes else table
             schema, values, y, aside = table.schema, table.values, table.y, table.aside
             named = {term: _set_aside(table, name) for term, name in terms.columns.items()}
         else:
@@ -117,12 +119,15 @@ class Problem:
 
     @property
     def _insisted_on(self) -> list[str]:
-        """The columns that the user has declared features."""
+        """The columns that the user has declared features, by name or as amplitudes."""
         given = [
             name
             for names in (self.terms.keep, self.terms.categorical)
             for name in np.atleast_1d(names).tolist()
         ]
+        if self.terms.amplitudes:
+            numeric = (column.name for column in self.data.schema.columns if column.kind == "number")
+            given += [name for name in numeric if suggested_by(name) is Suggests.NOTHING]
         return find_columns(self.table.layout, given) if self.table else list(map(str, given))
 
     def _ignoring(self, names: Iterable[str]) -> "Problem":

@@ -69,7 +69,7 @@ class KernelCandidate(Candidate):
             ),
             kernel=kernel,
             support_vectors=held,
-            own_gains=self.design.gain_spread > 0,
+            own_gains=bool(self.design.gain_spread),
             to_probabilities=np.zeros(task.outputs),
             losses=np.empty(0),
         )
@@ -88,7 +88,9 @@ class KernelCandidate(Candidate):
 
     def _tuned_from(self, kernel: Kernel, fitting: "_Fitting") -> Model:
         assert self.design.support_vectors
-        kernel, losses = tuning.tune(kernel, fitting.batches, tuning.leave_one_out, self.design.gain_spread)
+        kernel, losses = tuning.tune(
+            kernel, fitting.batches, tuning.leave_one_out, self.design.gain_spread or 0.0
+        )
         model = fitting.model(fitting.narrowed(kernel), self.design.support_vectors, losses)
         return _for_backend(model, fitting.data, fitting.training)
 
@@ -174,7 +176,7 @@ class _Fitting:
             head=KernelHead(kernel.reading(held), scale * solution.coefficients, bias),
             kernel=kernel,
             support_vectors=held,
-            own_gains=self.design.gain_spread > 0,
+            own_gains=bool(self.design.gain_spread),
             typical=len(held) == len(self.pool),
             spread=scale * float(np.linalg.norm(solution.left_out.std(axis=0))),
             to_probabilities=probabilities - answers,

@@ -59,7 +59,7 @@ def from_data(content: dict[str, Any], task: Task) -> Restored:
         "head": KernelHead(kernel.reading(held), coefficients, bias),
         "kernel": kernel,
         "support_vectors": held,
-        "own_gains": design.gain_spread > 0,
+        "own_gains": bool(design.gain_spread),
         "typical": stored.typical,
         "spread": stored.spread,
     }

@@ -39,6 +39,10 @@ class Circuit:
     settings: tuple[Keywords, ...] = ({},)
 
     @property
+    def takes_amplitudes(self) -> bool:
+        return registry.embeddings[self.keywords["embedding"]].takes_amplitudes(self.keywords.get("scaling"))
+
+    @property
     def from_plugin(self) -> bool:
         parts = (
             (registry.embeddings, self.keywords["embedding"]),
@@ -168,7 +172,11 @@ def _equally_tuned(circuits: list[Circuit], tune: bool) -> list[Circuit]:
             for setting in (_SETTINGS if tune else [{}])
         )
         distinct = {tuple(setting.items()): setting for setting in settings}
-        return replace(circuit, keywords=usual | circuit.keywords, settings=tuple(distinct.values()))
+        # The table alone sets the width of a state.
+        shared = {
+            key: value for key, value in usual.items() if key != "qubits" or not circuit.takes_amplitudes
+        }
+        return replace(circuit, keywords=shared | circuit.keywords, settings=tuple(distinct.values()))
 
     return list(map(tuned, circuits))
 
