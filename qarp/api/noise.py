@@ -102,7 +102,13 @@ def _new_rows(fitted: Fitted, X: Any, y: Any, options: Mapping[str, Any], seed: 
     if isinstance(X, str | os.PathLike):
         named, target = terms.columns, options["target"] or fitted.target
         X, y, extra = load_labelled(
-            X, fitted.schema, target=target, layout=fitted.layout, extra=list(named.values()), seed=seed
+            X,
+            fitted.schema,
+            target=target,
+            layout=fitted.layout,
+            extra=list(named.values()),
+            task=task.name,
+            seed=seed,
         )
         terms = Terms.among({**options, **{term: extra[name] for term, name in named.items()}})
     if isinstance(task, Classification) and (unknown := task.encode(y) == len(task.classes)).any():

@@ -66,7 +66,7 @@ def recommend(
     backend, shots, noise_aware : a profile from backends.yaml. Circuits are routed for its device, and trained
         and tested under its noise. A paid device is imitated from its calibration, and nothing is submitted.
     verify : race a short list on the table. Otherwise train nothing, and only predict.
-    task : "classification" or "regression". By default, labels that can be classes are, and other numbers aren't.
+    task : "classification" or "regression". By default, measurements and counts are regressed.
     metric : "accuracy" (the default), "balanced_accuracy", "roc_auc", "average_precision", "f1", "mcc" or "log_loss".
         For regression "r2" (the default), "rmse" or "mae".
     groups, time : a value a row, or a column's name. Scores are then for new groups, or for later rows.

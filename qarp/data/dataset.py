@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from qarp.data.features import FeatureFitter
-from qarp.data.labels import CLASSIFICATION, as_numbers, encode_labels
+from qarp.data.labels import CLASSIFICATION, encode_labels
 from qarp.data.sampling import LEAST_OF_A_CLASS, strata_of, stratified_sample
 from qarp.data.schema import Schema
+from qarp.data.targets import given_target
+from qarp.support.progress import note
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +28,13 @@ class Dataset:
     truth: np.ndarray | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, task: str = CLASSIFICATION) -> "Dataset":
+    def of(cls, X: Any, y: Any, task: str | None = CLASSIFICATION) -> "Dataset":
         schema, values = Schema.read(X)
-        encoded = encode_labels(y, len(values))[1] if task == CLASSIFICATION else as_numbers(y, len(values))
-        return cls(schema, values, encoded, np.ones(len(values)))
+        task, y, labelled, _, notes = given_target(X, y, schema, values, task)
+        if not labelled.all():
+            note(" ".join(notes))
+        encoded = encode_labels(y, len(y))[1] if task == CLASSIFICATION else y
+        return cls(schema, values if labelled.all() else values[labelled], encoded, np.ones(len(y)))
 
     def __len__(self) -> int:
         return len(self.y)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from qarp.support import limits
 from qarp.support.errors import InputError, unknown
 
 # A DataFrame that qarp made says here how its cells were spelled. As JSON, it costs pandas nothing to copy.
-_SPELLINGS = "qarp.columns"
+_SPELLINGS, _TARGET = "qarp.columns", "qarp.target"
 _SPELLING_FIELDS = ("unit", "decimal", "day_first", "strays", "caption")
 
 
@@ -153,6 +153,26 @@ def as_frame(columns: Sequence[Column], cells: Mapping[str, Cells]) -> pd.DataFr
     }
     frame.attrs[_SPELLINGS] = json.dumps(spellings)
     return frame
+
+
+def describing_target(frame: pd.DataFrame, target: Column | None) -> pd.DataFrame:
+    """The frame, with a record of the numeric target that was read beside it, whose array can't hold one."""
+    if target and target.span:
+        frame.attrs[_TARGET] = json.dumps(asdict(target))
+    return frame
+
+
+def described_target(X: Any, y: np.ndarray) -> Column | None:
+    """The target that was read beside `X`, unless `y` lies outside its values and so is something else."""
+    if not (isinstance(X, pd.DataFrame) and _TARGET in X.attrs):
+        return None
+    target = Column(**as_fields(json.loads(X.attrs[_TARGET])))
+    return target if target.span and target.span[0] <= y.min() and y.max() <= target.span[1] else None
+
+
+def as_fields(spelling: dict[str, Any]) -> dict[str, Any]:
+    """A column's fields from JSON, which has no tuples."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in spelling.items()}
 
 
 def as_typed(column: Column, cells: Cells) -> Cells:

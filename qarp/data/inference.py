@@ -22,7 +22,7 @@ from qarp.support.errors import InputError
 # What the user said of a column: that it holds categories, or is to be used as the numbers or dates it holds.
 Wish = Literal["categorical", "keep"] | None
 
-_FEW_NUMBERS = 10
+FEW_NUMBERS = 10
 _MOST_STRAYS = 1000
 _SAMPLE = 100
 _POSTAL_NAME = re.compile(r"(?i)(?:.*[ _.-])?(?:zip(?:[ _.-]?code|5)?|post(?:al)?[ _.-]?code|postal|plz)")
@@ -38,15 +38,20 @@ class Understood(NamedTuple):
     remark: str | None = None
 
 
-def understand(name: str, cells: pa.ChunkedArray, mark: str | None, wish: Wish, dates: bool) -> Understood:
-    """`mark` is the decimal mark that the source shows. Without `dates`, dates written as text stay text."""
-    kind, text = kind_of(cells), None
+def understand(
+    name: str, cells: pa.ChunkedArray, mark: str | None, wish: Wish, dates: bool, text: Text | None = None
+) -> Understood:
+    """`mark` is the decimal mark that the source shows. Without `dates`, dates written as text stay text.
+
+    `text` is that of `cells`, where the caller has it already.
+    """
+    kind = kind_of(cells)
     if wish == "categorical":
         return _as_categories(name, Text.of(cells))
     if kind in ("date", "duration"):
         return Understood(Column(name, "date" if kind == "date" else "duration"), as_floats(cells))
     if kind == "text" or is_postal(name):
-        text = Text.of(cells)
+        text = text or Text.of(cells)
         if wish != "keep" and _holds_codes(name, text):
             remark = f"Column {name!r} holds codes, so they are categories; --keep reads them as numbers."
             return _as_categories(name, text, GAPS_AMONG_NUMBERS)._replace(remark=remark)
@@ -143,7 +148,7 @@ def _as_numbers(name: str, text: Text, mark: str | None) -> Understood | None:
     good, bad = text.counts[numeric].sum(), text.counts[stray].sum()
     # Among few distinct numbers, a common word is one more category: 2, 3, 4, "5 or more".
     few_words = bad <= max(1, good / 20) or (
-        numeric.sum() > _FEW_NUMBERS and (bad < good / 4 or stray.sum() <= 2)
+        numeric.sum() > FEW_NUMBERS and (bad < good / 4 or stray.sum() <= 2)
     )
     if not (few_words and good > min(bad, 10)):
         return None
@@ -155,7 +160,7 @@ def _as_numbers(name: str, text: Text, mark: str | None) -> Understood | None:
 def _unit_and_numbers(text: Text) -> tuple[str, np.ndarray]:
     """The column's unit, and which of its distinct values are numbers that can be put in that unit."""
     found, units = text.amounts.found, text.amounts.units
-    few = len(found) <= _FEW_NUMBERS
+    few = len(found) <= FEW_NUMBERS
     if few:  # categories such as "(1)" or "5more"
         found = found & ~text.matching(r"^\(|-$")
     counts = Counter(units[found & (units != "")].tolist())

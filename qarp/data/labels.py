@@ -11,45 +11,19 @@ import pandas as pd
 
 from qarp.data.rules import spelling
 from qarp.support import limits
-from qarp.support.errors import InputError, unknown
+from qarp.support.errors import InputError
 from qarp.support.words import counted
 
 CLASSIFICATION, REGRESSION = TASKS = ("classification", "regression")
-_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal")
+# Up to this many distinct labels are classes, however few rows each has.
+FEW_CLASSES = 20
 # Squares of larger targets overflow.
 _LARGEST_TARGET = 1e150
 
 
-def task_of(y: Any, asked: str | None = None) -> str:
-    """Unless one is `asked` for, labels that can be classes are classified, and other numbers are regressed."""
-    if asked not in (None, *TASKS):
-        raise unknown("task", asked, TASKS)
-    if asked or y is None or not (labels := np.asarray(y)).ndim:
-        return asked or CLASSIFICATION
-    if pd.api.types.infer_dtype(labels.ravel()) not in _NUMERIC:
-        return CLASSIFICATION
-    distinct = pd.unique(labels.ravel()[~pd.isna(labels.ravel())]).astype(float)
-    fractions = (distinct[np.isfinite(distinct)] % 1).any()
-    many = _too_varied(len(distinct), len(labels)) or len(distinct) > limits.CLASSES
-    return REGRESSION if fractions or many else CLASSIFICATION
-
-
-def doubt_about_task(y: Any, task: str) -> str | None:
-    """For a task that nobody asked for: a note, where whole numbers could as well be the other one."""
-    labels = np.asarray(y).ravel()
-    if pd.api.types.infer_dtype(labels) not in _NUMERIC:
-        return None
-    distinct = pd.unique(labels).astype(float)
-    if len(distinct) <= 2 or (distinct % 1).any():
-        return None
-    if task == CLASSIFICATION:
-        return "The target's whole numbers are taken as classes; --task regression takes them as quantities."
-    return "The target's whole numbers are too varied for classes, so this is --task regression."
-
-
 def as_numbers(y: Any, rows: int) -> np.ndarray:
     """The target of a regression, as floats."""
-    labels = _as_labels(y, rows)
+    labels = as_labels(y, rows)
     if labels.dtype.kind in "cMm":
         raise InputError(f"regression needs real numbers as its target, not {labels.dtype}")
     try:
@@ -66,7 +40,7 @@ def as_numbers(y: Any, rows: int) -> np.ndarray:
 
 def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct labels, and each row's position among them."""
-    codes, classes = pd.factorize(_as_labels(y, rows), sort=True)
+    codes, classes = pd.factorize(as_labels(y, rows), sort=True)
     if classes.dtype.kind in "OU":  # Unicode forms of one label are one class
         first: dict[Hashable, int] = {}
         forms = (
@@ -81,7 +55,7 @@ def encode_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
 
 def match_labels(classes: np.ndarray, y: Any) -> np.ndarray:
     """Each label's position in `classes`, or -1. `1`, `"+1"` and `True` match unless classes differ in that."""
-    codes, labels = pd.factorize(_as_labels(y, len(y)))
+    codes, labels = pd.factorize(as_labels(y, len(y)))
     found = np.full(len(labels), -1)
     for meaning in (_itself, _text, _number, _folded, _truth):
         positions: dict[Hashable, list[int]] = {}
@@ -131,7 +105,8 @@ def _truth(label: Any) -> bool | None:
     return spelling.truth(_folded(label))
 
 
-def _as_labels(y: Any, rows: int) -> np.ndarray:
+def as_labels(y: Any, rows: int) -> np.ndarray:
+    """`y` as a 1-d array with a label for each row."""
     if y is None:
         raise InputError("training requires y to be passed, but the target y is None")
     labels = np.asarray(y)
@@ -147,8 +122,8 @@ def _as_labels(y: Any, rows: int) -> np.ndarray:
     return labels
 
 
-def _too_varied(distinct: int, rows: int) -> bool:
-    return distinct > 20 and distinct > rows / 2
+def too_varied(distinct: int, rows: int) -> bool:
+    return distinct > FEW_CLASSES and distinct > rows / 2
 
 
 def _check_classes(classes: np.ndarray, rows: int) -> None:
@@ -159,7 +134,7 @@ def _check_classes(classes: np.ndarray, rows: int) -> None:
         raise InputError("the target contains infinity")
     if classes.dtype.kind == "f" and (classes % 1).any():
         raise InputError(f"the target is continuous ({count:,} values, with fractions), so it has no classes")
-    if _too_varied(count, rows):
+    if too_varied(count, rows):
         raise InputError(
             f"the target looks continuous or like an ID ({count:,} values in {rows:,} rows), so it has no classes"
         )

@@ -9,8 +9,8 @@ import pandas as pd
 
 from qarp.data.aside import read_aside
 from qarp.data.columns import Cells, read_cells
-from qarp.data.frames import as_frame
-from qarp.data.labels import CLASSIFICATION
+from qarp.data.frames import as_frame, describing_target
+from qarp.data.labels import CLASSIFICATION, REGRESSION
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Sheet, name_at
@@ -19,10 +19,9 @@ from qarp.data.rules.amounts import is_word
 from qarp.data.rules.column import Column
 from qarp.data.rules.names import listed, match_names
 from qarp.data.schema import Schema
-from qarp.data.targets import read_labels, read_numbers
+from qarp.data.targets import read_new_target
 from qarp.support.errors import InputError
 from qarp.support.progress import note
-from qarp.support.words import counted
 
 
 def load_rows(
@@ -48,24 +47,25 @@ def load_labelled(
     target: str | None,
     layout: Sequence[str] | None = None,
     extra: Sequence[str] = (),
-    task: str = CLASSIFICATION,
+    task: str | None = None,
     seed: int = 0,
 ) -> tuple[pd.DataFrame, np.ndarray, dict[str, np.ndarray]]:
-    """The rows that have a label, as `load_rows` gives them, their labels, and the `extra` columns."""
+    """The rows that have a label, as `load_rows` gives them, their labels, and the `extra` columns.
+
+    The labels are read as the schema's target was, which also gives the default `task`.
+    """
+    task = task or (REGRESSION if schema.target and schema.target.span else CLASSIFICATION)
     with _matched(source, schema, target, layout, seed) as (sheet, found):
         beside = {name: found.get(name) or find_column(sheet.names, name) for name in extra}
         taken = [*(found[name] for name in schema.names if name in found), *beside.values()]
         label = _label_column(sheet, found, target, taken)
         cells = sheet.read(list(dict.fromkeys([label, *beside.values()])), {label, *beside.values()})
-        labels, labelled, _ = (
-            read_labels(cells[label], as_codes=True)
-            if task == CLASSIFICATION
-            else read_numbers(label, cells[label], sheet.decimal)
-        )
-        if not labelled.all():
-            note(f"Left out {counted(int((~labelled).sum()), 'row')} without a label.")
+        read = read_new_target(schema.target, label, cells[label], sheet.decimal, task, lenient=True)
+        for remark in read.noting_unlabelled().notes:
+            note(remark)
+        labelled = read.labelled
         columns = {name: read_aside(name, cells[beside[name]], sheet.decimal)[labelled] for name in extra}
-        return _read_rows(sheet, schema, found)[labelled], labels, columns
+        return describing_target(_read_rows(sheet, schema, found)[labelled], read.column), read.y, columns
 
 
 @contextmanager
@@ -78,14 +78,15 @@ def _matched(
 ) -> Iterator[tuple[Sheet, dict[str, str]]]:
     """The open file, and its name for each of the training file's columns that it has."""
     layout = list(layout or [*schema.names, target or "target"])
+    described = [*schema.columns, *([schema.target] if schema.target else [])]
     known = Known(
         names={name.casefold() for name in layout},
         values={
             word for column in schema.columns for word in (*column.levels, *column.strays) if is_word(word)
         },
-        captions={column.caption for column in schema.columns},
+        captions={column.caption for column in described},
         width=len(schema.needed),
-        decimal_commas=any(column.decimal == "," for column in schema.columns),
+        decimal_commas=any(column.decimal == "," for column in described),
     )
     with open_sheet(os.fspath(source), known, seed) as sheet:
         for remark in sheet.notes:

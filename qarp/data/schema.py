@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from qarp.data.columns import Cells, as_floats, kind_of, read_cells
-from qarp.data.frames import Frame
+from qarp.data.frames import Frame, as_fields
 from qarp.data.inference import Understood, Wish, is_postal, understand
 from qarp.data.roles import wishes_for
 from qarp.data.rules.amounts import Amounts
@@ -31,11 +31,15 @@ _ROWS_FOR_MARK, _COLUMNS_FOR_MARK = 50, 100
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of a table. Where `named`, those of new rows are found by name."""
+    """The columns of a table. Where `named`, those of new rows are found by name.
+
+    `target` describes the labels, where their spelling matters.
+    """
 
     columns: tuple[Column, ...]
     named: bool
     ignored: frozenset[str] = frozenset()
+    target: Column | None = None
 
     @classmethod
     def read(
@@ -47,7 +51,7 @@ class Schema:
         names = frame.labels if frame.labels and frame.named else [f"x{i}" for i in range(frame.shape[1])]
         _refuse_repeats(names)
         columns, values = _learn(frame, names, wishes_for(names, keep, categorical))
-        return cls(_with_ranges(columns, values), frame.named), values
+        return cls(with_ranges(columns, values), frame.named), values
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -91,7 +95,7 @@ class Schema:
         if values is None:
             values, mark = (
                 np.full((frame.shape[0], len(self.columns)), np.nan, order="F"),
-                _decimal_mark(frame),
+                decimal_mark(frame),
             )
             for position, column in needed.items():
                 label = frame.labels[places[position]] if frame.labels else ""
@@ -128,11 +132,11 @@ def _refuse_repeats(names: Sequence[str]) -> None:
 
 def _learn(frame: Frame, names: Sequence[str], wishes: dict[str, Wish]) -> tuple[list[Column], np.ndarray]:
     """Each column's description but for its range, and the values."""
-    spellings = {name: _as_fields(frame.spellings[name]) for name in names if name in frame.spellings}
+    spellings = {name: as_fields(frame.spellings[name]) for name in names if name in frame.spellings}
     plain = "categorical" not in wishes.values() and not any(map(is_postal, names))
     if plain and (values := frame.numbers(range(len(names)))) is not None:
         return [Column(name, **spellings.get(name, {})) for name in names], values
-    columns, values, mark = [], np.empty(frame.shape, order="F"), _decimal_mark(frame)
+    columns, values, mark = [], np.empty(frame.shape, order="F"), decimal_mark(frame)
     for position, name in enumerate(names):
         cells: Cells | None = frame.categories(position)
         if cells is not None:
@@ -150,10 +154,6 @@ def _learn(frame: Frame, names: Sequence[str], wishes: dict[str, Wish]) -> tuple
     return columns, values
 
 
-def _as_fields(spelling: dict[str, Any]) -> dict[str, Any]:
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in spelling.items()}
-
-
 def _understand_typed(name: str, cells: pa.ChunkedArray, mark: str | None, wish: Wish) -> Understood:
     if pa.types.is_boolean(cells.type) and wish != "categorical":
         return Understood(Column(name), as_floats(cells))
@@ -161,7 +161,7 @@ def _understand_typed(name: str, cells: pa.ChunkedArray, mark: str | None, wish:
     return understand(name, cells, mark if kind_of(cells) == "text" else None, wish, dates=True)
 
 
-def _decimal_mark(frame: Frame) -> str | None:
+def decimal_mark(frame: Frame) -> str | None:
     """The mark that the first rows' text shows."""
     return Amounts.of(frame.first_texts(_ROWS_FOR_MARK, _COLUMNS_FOR_MARK)).mark
 
@@ -180,7 +180,8 @@ def _as_values(cells: Cells, levels: Sequence[str]) -> np.ndarray:
     return np.array([*(codes.get(each, UNSEEN) for each in cells.categories.tolist()), np.nan])[cells.codes]
 
 
-def _with_ranges(columns: list[Column], values: np.ndarray) -> tuple[Column, ...]:
+def with_ranges(columns: list[Column], values: np.ndarray) -> tuple[Column, ...]:
+    """Each description with the span and sizes of its column of `values`."""
     lowest, highest = np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist()
     sizes = np.abs(values[:: -(-len(values) // _ROWS_FOR_SIZES)].T)
     sizes[sizes == 0] = np.nan

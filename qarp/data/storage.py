@@ -20,6 +20,7 @@ class _StoredSchema(BaseModel, allow_inf_nan=False):
     columns: tuple[Column, ...]
     named: StrictBool
     ignored: frozenset[str] = frozenset()
+    target: Column | None = None
 
 
 class _SchemaOfFormat1(BaseModel):
@@ -64,7 +65,8 @@ class _StoredFeatures(BaseModel):
 
 def schema_to_data(schema: Schema) -> dict[str, Any]:
     columns = [column_to_data(column) for column in schema.columns]
-    return {"columns": columns, "named": schema.named, "ignored": sorted(schema.ignored)}
+    target = schema.target and column_to_data(schema.target)
+    return {"columns": columns, "named": schema.named, "ignored": sorted(schema.ignored), "target": target}
 
 
 def column_to_data(column: Column) -> dict[str, Any]:
@@ -78,7 +80,7 @@ def schema_from_data(data: Any) -> Schema:
     else:
         schema = Schema(**dict(_StoredSchema.model_validate(data)))
     expect(len(set(schema.names)) == len(schema.names) and schema.needed, "columns")
-    for column in schema.columns:
+    for column in filter(None, (*schema.columns, schema.target)):
         expect(len(set(column.levels)) == len(column.levels), "categories")
         expect(bool(column.levels) == (column.kind == "category"), "categories")
         expect(min(column.sizes or [1]) > 0, "range")

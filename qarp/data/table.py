@@ -15,16 +15,17 @@ import pyarrow as pa
 from qarp.data import roles
 from qarp.data.aside import as_array, read_aside
 from qarp.data.columns import Cells
-from qarp.data.frames import as_frame
+from qarp.data.frames import as_frame, describing_target
 from qarp.data.inference import Understood, Wish, understand
-from qarp.data.labels import CLASSIFICATION, TASKS
+from qarp.data.labels import CLASSIFICATION, TASKS, encode_labels
 from qarp.data.readers import open_sheet
 from qarp.data.readers.header import Known
 from qarp.data.readers.sheet import Columns, Sheet
 from qarp.data.rows import load_labelled, load_rows
+from qarp.data.rules.column import Column
 from qarp.data.rules.names import listed
 from qarp.data.schema import Schema
-from qarp.data.targets import read_target
+from qarp.data.targets import Target, read_target
 from qarp.support.errors import InputError, unknown
 from qarp.support.words import counted
 
@@ -53,11 +54,13 @@ class Table:
     layout: tuple[str, ...]
     aside: dict[str, np.ndarray]
     task: str
+    target_column: Column | None = None
     wider: dict[str, Understood] | None = None
 
     @cached_property
     def _read(self) -> tuple[Schema, np.ndarray]:
-        return Schema.read(self.X)
+        schema, values = Schema.read(self.X)
+        return replace(schema, target=self.target_column), values
 
     @property
     def schema(self) -> Schema:
@@ -73,7 +76,9 @@ class Table:
             return self
         left_out = {name: reason for name, reason in self.left_out.items() if name not in self.wider}
         aside = {name: column for name, column in self.aside.items() if name not in self.wider}
-        return replace(self, X=_frame(self.wider), wider=None, left_out=left_out, aside=aside)
+        return replace(
+            self, X=_frame(self.wider, self.target_column), wider=None, left_out=left_out, aside=aside
+        )
 
     def column_name(self, wanted: str | int) -> str:
         """The column that a user means by this name or position."""
@@ -132,7 +137,7 @@ def load_table(
 
     Columns are given by name, or by position from 0. `keep` and `categorical` overrule how a column was
     understood, and those in `aside` go to `Table.aside`. `seed` draws the synthetic sets. Without a `task`,
-    a target that can be classes is, and other numbers make a regression.
+    measurements and counts make a regression, and other targets are classes.
     """
     source = os.fspath(source)
     if task not in (None, *TASKS):
@@ -183,21 +188,13 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     wishes |= {column: wish for column, wish in plan.wishes.items() if column not in wishes}
     verbatim = {target, *plan.aside, *(column for column in wishes if wishes[column] == "categorical")}
     cells = sheet.read([column for column in sheet.names if left_out.get(column) != _DROPPED], verbatim)
-    try:
-        asked = task or (CLASSIFICATION if plan.wishes.get(target) == "categorical" else None)
-        task, y, encoded, labelled, label_notes = read_target(target, cells.pop(target), sheet.decimal, asked)
-        if not asked and task != CLASSIFICATION and roles.numbers_the_rows(y):
-            raise InputError(
-                "the target only numbers the rows, like an ID; --task regression takes it even so"
-            )
-    except InputError as error:
-        raise InputError(f"{error} (the target is column {target!r}; --target chooses another)") from error
-
-    aside = {
-        column: read_aside(column, cells.pop(column), sheet.decimal)[labelled] for column in set(plan.aside)
-    }
+    labels = cells.pop(target)
+    aside = {column: read_aside(column, cells.pop(column), sheet.decimal) for column in set(plan.aside)}
     left_out |= {column: _NESTED for column in cells if pa.types.is_nested(cells[column].type)}
     columns = _read_features(sheet, cells, left_out, wishes)
+    asked = task or (CLASSIFICATION if wishes.get(target) == "categorical" else None)
+    (task, y, labelled, described, label_notes), encoded = _read_labels(sheet, target, labels, asked, columns)
+    aside = {column: each[labelled] for column, each in aside.items()}
     unlabelled = _count_unlabelled(columns, labelled)
     useless = {}
     if not labelled.all():
@@ -226,14 +223,38 @@ def _tabulate(sheet: Sheet, name: str, plan: _Plan, task: str | None) -> Table:
     notes = [*sheet.notes, *_notes_on_layout(sheet, plan), *label_notes]
     notes += _shortened([each.remark for each in columns.values() if each.remark])
     notes += [] if sheet.curated else _warnings(features, encoded, plan)
-    X, wide = _frame(columns), wider if len(wider) > len(columns) else None
+    X, wide = _frame(columns, described), wider if len(wider) > len(columns) else None
     left_out = {column: left_out[column] for column in sheet.names if column in left_out}
-    return Table(X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, task, wide)
+    return Table(
+        X, y, target, name, left_out, unlabelled, tuple(notes), sheet.names, aside, task, described, wide
+    )
 
 
-def _frame(columns: dict[str, Understood]) -> pd.DataFrame:
+def _read_labels(
+    sheet: Sheet, name: str, cells: pa.ChunkedArray, task: str | None, columns: dict[str, Understood]
+) -> tuple[Target, np.ndarray]:
+    """The target, and its class numbers or floats."""
+    features = (each.cells for each in columns.values() if each.column.kind != "date")
+    try:
+        target = read_target(name, cells, sheet.decimal, task, features)
+        if target.column and name in sheet.captions:
+            target = target._replace(column=replace(target.column, caption=sheet.captions[name]))
+        if target.task == CLASSIFICATION:
+            return target, encode_labels(target.y, len(target.y))[1]
+        if np.ptp(target.y) == 0:
+            raise InputError(f"the target has only one value ({target.y[0]:g}), so there is nothing to learn")
+        if not task and roles.numbers_the_rows(target.y):
+            raise InputError(
+                "the target only numbers the rows, like an ID; --task regression takes it even so"
+            )
+        return target, target.y
+    except InputError as error:
+        raise InputError(f"{error} (the target is column {name!r}; --target chooses another)") from error
+
+
+def _frame(columns: dict[str, Understood], target: Column | None) -> pd.DataFrame:
     cells = {name: each.cells for name, each in columns.items()}
-    return as_frame([each.column for each in columns.values()], cells)
+    return describing_target(as_frame([each.column for each in columns.values()], cells), target)
 
 
 def _way_to_keep(reasons: Collection[str]) -> str:

@@ -1,7 +1,7 @@
 """What a user says about a table: how it is read, divided, weighed and scored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class Terms:
     def among(cls, options: Mapping[str, Any]) -> "Terms":
         """Keys that aren't terms are passed over."""
         given = {f.name: options[f.name] for f in fields(cls) if options.get(f.name) is not None}
-        return cls(**given | {"amplitudes": _name_amplitudes(options)})
+        return replace(cls(**given), amplitudes=_name_amplitudes(options))
 
     @property
     def columns(self) -> dict[str, str]:

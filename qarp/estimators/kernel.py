@@ -33,8 +33,8 @@ _MOST_LANDMARKS_UNASKED = 1000
 class QuantumKernel(TransformerMixin, BaseEstimator):
     """Compares rows by their quantum states. Call it for a Gram matrix, or pass it as `SVC(kernel=...)`.
 
-    It takes rows of numbers as they are, so standardise them first. It works unfitted. `fit` tunes it, and then
-    `transform` gives Nyström features for a linear model.
+    It takes rows of numbers as they are, so `angle` is RY(bandwidth * x); standardise them first. It works
+    unfitted. `fit` tunes it, and then `transform` gives Nyström features for a linear model.
 
     Parameters
     ----------

@@ -1,17 +1,21 @@
 """Model files. docs/formats.md describes them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, NonNegativeInt
 
 from qarp.backends.orders import Line, Lines, by_readout
+from qarp.data.rules.column import Column
+from qarp.data.schema import Schema
 from qarp.data.storage import features_from_data, features_to_data, schema_from_data, schema_to_data
 from qarp.estimators.fitted import Fitted, note_held_rows
 from qarp.models.families import FAMILIES, family_named
 from qarp.models.summary import CircuitSummary, Size
+from qarp.models.tasks.classification import Classification
 from qarp.models.tasks.storage import task_from_data, task_to_data
+from qarp.models.tasks.task import Task
 from qarp.models.variational.storage import StoredHead
 from qarp.support import limits
 from qarp.support.documents import PathLike, among, expect, reading_document, write_document
@@ -70,7 +74,8 @@ def read_model(path: PathLike) -> Fitted:
     with reading_document(path, "model", VERSION, limits.MODEL_BYTES) as content:
         content = content if "task" in content else _from_version_1(content)
         stored = _Stored.model_validate(content)
-        schema, task = schema_from_data(content["schema"]), task_from_data(stored.task)
+        task = task_from_data(stored.task)
+        schema = _with_target(schema_from_data(content["schema"]), task)
         candidate, kind, own, width = family_named(stored.circuit["family"]).from_data(content, task)
         model = kind(
             task=task,
@@ -95,6 +100,15 @@ def read_model(path: PathLike) -> Fitted:
         )
         intervals = stored.intervals.intervals() if stored.intervals else None
         return Fitted(candidate, model, schema, summary, stored.target, stored.layout, intervals)
+
+
+def _with_target(schema: Schema, task: Task) -> Schema:
+    """Until format 3 the target wasn't described. Text classes must still be known, or a rare one would be a gap."""
+    if not isinstance(task, Classification):
+        expect(schema.target is None or schema.target.kind in ("number", "duration"), "target")
+    elif schema.target is None and task.classes.dtype.kind in "OU":
+        return replace(schema, target=Column("y", "category", tuple(sorted(set(map(str, task.classes))))))
+    return schema
 
 
 def _calibrations(stored: _Stored) -> Lines:

@@ -9,7 +9,7 @@ import numpy as np
 from qarp import registry
 from qarp.data.dataset import Dataset
 from qarp.data.encoding import MANY_LEVELS, Encoder
-from qarp.data.labels import CLASSIFICATION, REGRESSION, task_of
+from qarp.data.labels import CLASSIFICATION, REGRESSION
 from qarp.hookspecs import MeasureSet
 from qarp.measures import sets
 from qarp.measures.sample import canonical_sample
@@ -59,7 +59,7 @@ def measure(
     >>> round(measure([[0], [1], [3], [5]], ["a", "a", "b", "b"])["N2"], 4)
     0.3529
     """
-    data = Dataset.of(X, y, task_of(y, task))
+    data = Dataset.of(X, y, task)
     return profile(data.values, data.schema.categorical, data.y, measures, as_seed(random_state))
 
 

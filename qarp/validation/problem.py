@@ -10,11 +10,11 @@ import pandas as pd
 
 from qarp.data.dataset import Dataset
 from qarp.data.frames import split_off
-from qarp.data.labels import doubt_about_task, task_of
 from qarp.data.order import as_order
 from qarp.data.roles import find_columns
 from qarp.data.schema import Schema
 from qarp.data.table import Table
+from qarp.data.targets import Target, given_new_target, given_target
 from qarp.data.terms import INDEPENDENT, Terms
 from qarp.models.tasks.kinds import KINDS
 from qarp.models.tasks.task import Task
@@ -64,15 +64,19 @@ class Problem:
                 (like[0], like[0].values(X)) if like else Schema.read(X, terms.keep, terms.categorical)
             )
             named = {term: aside[name] for term, name in terms.columns.items()}
-        doubt = None
         if like:
-            task, encoded = like[1].continued(_column(y, len(values), "y"), terms.metric, terms.class_weight)
+            target = given_new_target(X, y, len(values), like[0].target, like[1].name)
+            task, encoded = like[1].continued(target.y, terms.metric, terms.class_weight)
         else:
-            kind = KINDS[task_of(y, terms.task or (table.task if table else None))]
-            task, encoded = kind.of(y, len(values), terms.metric, terms.class_weight)
-            doubt = None if table or terms.task else doubt_about_task(y, task.name)
+            if table and terms.task in (None, table.task):
+                target = Target.whole(table.task, y, schema.target)
+            else:
+                target = given_target(table.X if table else X, y, schema, values, terms.task)
+            schema = replace(schema, target=target.column)
+            task, encoded = KINDS[target.task].of(target.y, len(target.y), terms.metric, terms.class_weight)
         given = replace(terms, **named)
-        data = Dataset(schema, values, encoded, row_weights(given.sample_weight, len(values)))
+        weights = row_weights(given.sample_weight, len(values)) * target.labelled
+        data = Dataset(schema, values, target.on_every_row(encoded), weights)
         problem = cls(data, task, _declared(data, given, terms), terms, table)
         if not (weighty := task.scoring_weights(data) > 0).all():
             problem = problem.take(np.flatnonzero(weighty))
@@ -81,7 +85,7 @@ class Problem:
         independent = isinstance(terms.groups, str) and terms.groups == INDEPENDENT
         if detect and not independent:
             problem = problem._with_dependence(aside)._with_copies_marked()
-        return replace(problem, notes=(*problem.notes, doubt)) if doubt else problem
+        return replace(problem, notes=(*problem.notes, *target.notes))
 
     def _prepared(self) -> "Problem":
         task, data = self.task.prepared(self.data)

@@ -8,9 +8,11 @@ from qarp.data.dataset import Dataset
 from qarp.data.frames import split_off
 from qarp.data.schema import Schema
 from qarp.data.table import load_labelled
+from qarp.data.targets import given_new_target
 from qarp.models.tasks.task import Task
 from qarp.support.documents import PathLike
 from qarp.support.errors import InputError
+from qarp.support.progress import note
 from qarp.validation.problem import Problem, row_weights
 
 
@@ -44,10 +46,12 @@ def labelled_rows(
     if isinstance(weights, str):
         X, columns = split_off(X, [weights])
         weights = columns[weights]
-    values, encoded = schema.values(X, model), task.encode(y)
-    if len(encoded) != len(values):
-        raise InputError(f"there are {len(values):,} rows, but {len(encoded):,} labels")
-    return Dataset(schema, values, encoded, row_weights(weights, len(values)))
+    values = schema.values(X, model)
+    target = given_new_target(X, y, len(values), schema.target, task.name)
+    for remark in target.notes:
+        note(remark)
+    weights = row_weights(weights, len(values))[target.labelled]
+    return Dataset(schema, values[target.labelled], task.encode(target.y), weights)
 
 
 def held_back(test: Any, problem: Problem, seed: int) -> Dataset | None:
