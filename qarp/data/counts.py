@@ -20,6 +20,8 @@ _WIDER_AT_THE_ENDS = 1.5
 _CLEAR_TREND = 12.0
 # Classes that were collected evenly differ in size by this share at most, apart from chance, and none is tiny.
 _UNEVENNESS, _LEAST_MEAN_SIZE = 1 / 3, 5
+# By chance the sizes' variance is about their mean, and among a few dozen seldom over this many times it.
+_CHANCE_VARIANCE = 1.5
 
 
 def are_counts(y: np.ndarray, features: Iterable[Cells]) -> bool:
@@ -30,7 +32,10 @@ def are_counts(y: np.ndarray, features: Iterable[Cells]) -> bool:
     """
     values, sizes = np.unique(y, return_counts=True)
     mean = sizes.mean()
-    even = mean >= _LEAST_MEAN_SIZE and sizes.var() < 1.5 * mean + (_UNEVENNESS * mean) ** 2
+    about_even = (
+        mean >= _LEAST_MEAN_SIZE and sizes.var() < _CHANCE_VARIANCE * mean + (_UNEVENNESS * mean) ** 2
+    )
+    even = about_even or np.ptp(sizes) <= 1
     numbered = values[0] in (0, 1) and values[-1] - values[0] < len(values)
     trend, scatter, ratio = _variation(y, features)
     if not len(trend):

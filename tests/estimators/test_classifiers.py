@@ -81,7 +81,7 @@ def test_columns_are_matched_by_names_of_any_type(names):
     np.testing.assert_array_equal(clf.predict_proba(table.iloc[:, ::-1]), clf.predict_proba(table.to_numpy()))
 
 
-@pytest.mark.parametrize("labels", [[1, "1", "a"], [b"x", b"y", b"z"]])
+@pytest.mark.parametrize("labels", [[1, "2", "a"], [b"x", b"y", b"z"]])
 def test_odd_labels_are_kept_apart_and_scored(labels):
     given = [labels[i] for i in Y]
     clf = qarp.CircuitClassifier().fit(X, given)

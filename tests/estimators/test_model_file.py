@@ -64,7 +64,7 @@ def test_files_of_format_version_1_still_predict_the_same(name):
         (lambda text: "", "damaged"),
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"weights":[[', '"weights":[[0.5,'), "checksum"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "newer qarp"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "newer qarp"),
         (lambda text: "[]", "isn't a qarp model"),
         (lambda text: "[" * 100_000, "damaged"),
     ],

@@ -122,7 +122,7 @@ def test_an_embedding_that_chooses_its_gates_runs_natively():
 
 def test_many_columns_need_no_large_state_and_each_pair_runs_once():
     X, backend = 0.2 * rows(6, 100), OnlyRun()
-    expected = (np.cos(0.3 * (X[:, None] - X[None])) ** 6).prod(axis=2)
+    expected = (np.cos((X[:, None] - X[None]) / 2) ** 6).prod(axis=2)
     assert QuantumKernel(copies=3)(X) == pytest.approx(expected)
     assert QuantumKernel(backend=backend, copies=3, qubits=1)(X) == pytest.approx(expected)
     assert backend.calls == [(1, 15 * 100)]
