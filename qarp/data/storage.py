@@ -20,6 +20,7 @@ class _StoredSchema(BaseModel, allow_inf_nan=False):
     columns: tuple[Column, ...]
     named: StrictBool
     ignored: frozenset[str] = frozenset()
+    target: Column | None = None
 
 
 class _SchemaOfFormat1(BaseModel):
@@ -58,11 +59,14 @@ class _StoredFeatures(BaseModel):
     projection: list[_Vector] | None
     bounds: list[tuple[FiniteFloat, FiniteFloat]] | None = None
     component_bounds: list[tuple[FiniteFloat, FiniteFloat]] | None = None
+    factor: FiniteFloat = 1.0
+    offset: FiniteFloat = 0.0
 
 
 def schema_to_data(schema: Schema) -> dict[str, Any]:
     columns = [column_to_data(column) for column in schema.columns]
-    return {"columns": columns, "named": schema.named, "ignored": sorted(schema.ignored)}
+    target = schema.target and column_to_data(schema.target)
+    return {"columns": columns, "named": schema.named, "ignored": sorted(schema.ignored), "target": target}
 
 
 def column_to_data(column: Column) -> dict[str, Any]:
@@ -76,7 +80,7 @@ def schema_from_data(data: Any) -> Schema:
     else:
         schema = Schema(**dict(_StoredSchema.model_validate(data)))
     expect(len(set(schema.names)) == len(schema.names) and schema.needed, "columns")
-    for column in schema.columns:
+    for column in filter(None, (*schema.columns, schema.target)):
         expect(len(set(column.levels)) == len(column.levels), "categories")
         expect(bool(column.levels) == (column.kind == "category"), "categories")
         expect(min(column.sizes or [1]) > 0, "range")
@@ -85,7 +89,7 @@ def schema_from_data(data: Any) -> Schema:
 
 def features_to_data(features: Features) -> dict[str, Any]:
     encoder = features.encoder
-    arrays = {name: getattr(features, name) for name in _StoredFeatures.model_fields if name != "encoder"}
+    stages = {name: getattr(features, name) for name in _StoredFeatures.model_fields if name != "encoder"}
     return {
         "encoder": {
             "source": encoder.source.tolist(),
@@ -97,12 +101,14 @@ def features_to_data(features: Features) -> dict[str, Any]:
             ],
         },
         "width": features.width,
-    } | {name: None if array is None else array.tolist() for name, array in arrays.items()}
+    } | {name: np.asarray(numbers).tolist() for name, numbers in stages.items()}
 
 
 def features_from_data(data: Any, schema: Schema, width: int) -> Features:
     stored = dict(_StoredFeatures.model_validate(data))
     encoder = _encoder(stored.pop("encoder"), schema)
+    factor, offset = stored.pop("factor"), stored.pop("offset")
+    expect(factor, "factor")
     arrays = {name: np.array(rows, dtype=float) for name, rows in stored.items() if rows}
     inputs = arrays["projection"].shape[1] if "projection" in arrays else len(encoder.source)
     expect(inputs <= width, "number of features")
@@ -111,7 +117,7 @@ def features_from_data(data: Any, schema: Schema, width: int) -> Features:
     for first, second in (("knots", "scores"), ("centre", "spread")):
         expect(np.shape(stored[first]) == np.shape(stored[second]), second)
     expect((arrays.get("spread", np.ones(1)) > 0).all(), "spread")
-    features = Features(encoder, width, **arrays)
+    features = Features(encoder, width, factor=factor, offset=offset, **arrays)
     expect(np.isfinite(features.transform(np.full((1, len(schema.names)), np.nan))).all(), "features")
     return features
 

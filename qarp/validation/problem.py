@@ -10,12 +10,12 @@ import pandas as pd
 
 from qarp.data.dataset import Dataset
 from qarp.data.frames import split_off
-from qarp.data.labels import doubt_about_task, task_of
 from qarp.data.order import as_order, holds_numbers
 from qarp.data.roles import find_columns
 from qarp.data.schema import Schema
 from qarp.data.splitter import Split, Splitter
 from qarp.data.table import Table
+from qarp.data.targets import Target, given_new_target, given_target
 from qarp.data.terms import INDEPENDENT, Terms
 from qarp.models.tasks.kinds import KINDS
 from qarp.models.tasks.task import Task
@@ -24,6 +24,7 @@ from qarp.support.errors import InputError
 from qarp.support.progress import note
 from qarp.support.words import counted
 from qarp.validation.dependence import Possibility, copy_groups, find_dependence, names_of_groups
+from qarp.validation.dependence.names import Suggests, suggested_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,7 @@ class Problem:
         terms, table = terms or Terms(), X if isinstance(X, Table) else None
         named: dict[str, Any]
         if table:
+            table = table.as_amplitudes() if terms.amplitudes else table
             schema, values, y, aside = table.schema, table.values, table.y, table.aside
             named = {term: _set_aside(table, name) for term, name in terms.columns.items()}
         else:
@@ -70,15 +72,19 @@ class Problem:
                 (like[0], like[0].values(X)) if like else Schema.read(X, terms.keep, terms.categorical)
             )
             named = {term: aside[name] for term, name in terms.columns.items()}
-        doubt = None
         if like:
-            task, encoded = like[1].continued(_column(y, len(values), "y"), terms.metric, terms.class_weight)
+            target = given_new_target(X, y, len(values), like[0].target, like[1].name)
+            task, encoded = like[1].continued(target.y, terms.metric, terms.class_weight)
         else:
-            kind = KINDS[task_of(y, terms.task or (table.task if table else None))]
-            task, encoded = kind.of(y, len(values), terms.metric, terms.class_weight)
-            doubt = None if table or terms.task else doubt_about_task(y, task.name)
+            if table and terms.task in (None, table.task):
+                target = Target.whole(table.task, y, schema.target)
+            else:
+                target = given_target(table.X if table else X, y, schema, values, terms.task)
+            schema = replace(schema, target=target.column)
+            task, encoded = KINDS[target.task].of(target.y, len(target.y), terms.metric, terms.class_weight)
         given = replace(terms, **named)
-        data = Dataset(schema, values, encoded, row_weights(given.sample_weight, len(values)))
+        weights = row_weights(given.sample_weight, len(values)) * target.labelled
+        data = Dataset(schema, values, target.on_every_row(encoded), weights)
         problem = cls(data, task, _declared(data, given, terms), terms, table)
         if not (weighty := task.scoring_weights(data) > 0).all():
             problem = problem.take(np.flatnonzero(weighty))
@@ -90,7 +96,7 @@ class Problem:
         problem = replace(problem, data=replace(problem.data, folds=problem.splitter.inner_folds()))
         if (detect if merge_copies is None else merge_copies) and not independent:
             problem = problem._with_copies_merged()
-        return replace(problem, notes=(*problem.notes, doubt)) if doubt else problem
+        return replace(problem, notes=(*problem.notes, *target.notes))
 
     def _prepared(self) -> "Problem":
         task, data = self.task.prepared(self.data)
@@ -127,12 +133,15 @@ class Problem:
 
     @property
     def _insisted_on(self) -> list[str]:
-        """The columns that the user has declared features."""
+        """The columns that the user has declared features, by name or as amplitudes."""
         given = [
             name
             for names in (self.terms.keep, self.terms.categorical)
             for name in np.atleast_1d(names).tolist()
         ]
+        if self.terms.amplitudes:
+            numeric = (column.name for column in self.data.schema.columns if column.kind == "number")
+            given += [name for name in numeric if suggested_by(name) is Suggests.NOTHING]
         return find_columns(self.table.layout, given) if self.table else list(map(str, given))
 
     def _ignoring(self, names: Iterable[str]) -> "Problem":

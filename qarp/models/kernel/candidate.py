@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qarp.backends.native import NativeBackend
+from qarp.circuits.design import fit_features
 from qarp.circuits.program import Program
 from qarp.data.dataset import Dataset
 from qarp.data.features import Features
@@ -55,11 +56,7 @@ class KernelCandidate(Candidate):
         return isinstance(self.design.untuned().feature_map.circuit, Program)
 
     def _features(self, data: Dataset) -> Features:
-        design = self.design
-        assert design.scaling and design.columns
-        return data.fitter.fit(
-            design.scaling, design.reduction, design.columns, design.layout.columns, clamp=True
-        )
+        return fit_features(self.design, self.design.layout.columns, data.fitter)
 
     def untrained(self, data: Dataset, task: Task) -> KernelModel:
         features, kernel = self._features(data), self.design.untuned()
@@ -72,14 +69,15 @@ class KernelCandidate(Candidate):
             ),
             kernel=kernel,
             support_vectors=held,
-            own_gains=self.design.gain_spread > 0,
+            own_gains=bool(self.design.gain_spread),
             to_probabilities=np.zeros(task.outputs),
             losses=np.empty(0),
         )
 
     def fit(self, data: Dataset, training: Training) -> Model:
         fitting = _Fitting(self.design, self._features(data), data, training)
-        return self._tuned_from(tuning.unconcentrated(self.design.untuned(), fitting.sample.rows), fitting)
+        first = tuning.unconcentrated(self.design.untuned(), fitting.sample.rows, fitting.features.factor)
+        return self._tuned_from(first, fitting)
 
     def refit(self, model: Model, data: Dataset, training: Training, gently: bool = False) -> Model:
         """The gains go on from where they are, and the support vectors are drawn from the new rows."""
@@ -90,7 +88,8 @@ class KernelCandidate(Candidate):
 
     def _tuned_from(self, kernel: Kernel, fitting: "_Fitting") -> Model:
         assert self.design.support_vectors
-        kernel, losses = tuning.tune(kernel, fitting.batches, tuning.held_out_error, self.design.gain_spread)
+        spread = self.design.gain_spread or 0.0
+        kernel, losses = tuning.tune(kernel, fitting.batches, tuning.held_out_error, spread)
         model = fitting.model(fitting.narrowed(kernel), self.design.support_vectors, losses)
         return _for_backend(model, fitting.data, fitting.training)
 
@@ -178,7 +177,7 @@ class _Fitting:
             head=KernelHead(kernel.reading(held), scale * solution.coefficients, bias),
             kernel=kernel,
             support_vectors=held,
-            own_gains=self.design.gain_spread > 0,
+            own_gains=bool(self.design.gain_spread),
             typical=len(held) == len(self.pool),
             spread=scale * float(np.linalg.norm(solution.left_out.std(axis=0))),
             to_probabilities=probabilities - answers,

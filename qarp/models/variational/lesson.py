@@ -21,13 +21,14 @@ class Lesson:
     inputs: np.ndarray
     rows: np.ndarray
     chances: np.ndarray
+    factor: float = 1.0  # what the features multiplied standard scores by
 
     @classmethod
     def of(cls, data: Dataset, task: Task, features: Features, rng: np.random.Generator) -> "Lesson":
         rows = data.sample_rows(max(_MOST_NUMBERS // features.width, _ALWAYS_ENOUGH_ROWS), rng)
         sample, inputs = data.standing_in(rows), data.training_inputs(features, rows)
         weights = task.training_weights(sample)
-        return cls(task, sample, inputs, np.arange(len(sample)), weights / weights.sum())
+        return cls(task, sample, inputs, np.arange(len(sample)), weights / weights.sum(), features.factor)
 
     @property
     def effective_rows(self) -> float:
