@@ -34,7 +34,7 @@ LARGE_FITS = [
     (5000, 32, 10, {"qubits": 4}),
     (500, 20, 2, {"ansatz": "strongly-entangling", "qubits": 10}),
 ]
-RECOMMENDING, WIDE = [(150, 8, 3, 2), (1000, 16, 2, 1), (10_000, 64, 2, 1)], [(10_000, 2000, 26, 3)]
+RECOMMENDING, WIDE = [(150, 8, 3, 1), (1000, 16, 2, 1), (10_000, 64, 2, 1)], [(10_000, 2000, 26, 3)]
 CORES_TARGET, UNTRACED_TARGET, NOISE_TARGET = 1.6, 4, 3
 UNTRACED = (200, 4, 3, {"embedding": "angle", "qubits": 4, "layers": 4, "steps": 20})
 NOISE = ["noise", "wine", "--qubits", "4", "--layers", "4", "--backend", "aer-torino", "--json"]

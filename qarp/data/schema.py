@@ -189,13 +189,13 @@ def _as_values(cells: Cells, levels: Sequence[str]) -> np.ndarray:
 
 
 def with_ranges(columns: list[Column], values: np.ndarray) -> tuple[Column, ...]:
-    """Each description with the span and sizes of its column of `values`."""
+    """Each description with the span, sizes and completeness of its column of `values`."""
     lowest, highest = np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist()
     sizes = np.abs(values[:: -(-len(values) // _ROWS_FOR_SIZES)].T)
     sizes[sizes == 0] = np.nan
     sizes.sort()
     middles = sizes[np.arange(len(columns)), (sizes > 0).sum(axis=1) // 2]
-    described = []
+    gaps, described = np.isnan(values).any(axis=0).tolist(), []
     for position, (column, low, high) in enumerate(zip(columns, lowest, highest, strict=True)):
         if np.inf in (-low, high):
             raise infinity_in(column.name, values[:, position])
@@ -204,5 +204,5 @@ def with_ranges(columns: list[Column], values: np.ndarray) -> tuple[Column, ...]
         elif column.kind != "category":
             found = float(sizes[position, 0]), float(middles[position]), max(-low, high)
             column = replace(column, span=(low, high), sizes=found if found[0] > 0 else None)
-        described.append(column)
+        described.append(replace(column, complete=not gaps[position]))
     return tuple(described)

@@ -13,6 +13,7 @@ from qarp import registry
 from qarp.backends.base import Backend, ShotsChoice
 from qarp.backends.config.profiles import get_backend
 from qarp.backends.native import is_native
+from qarp.data.terms import Terms
 from qarp.hookspecs import Embedding
 from qarp.models.kernel import tuning
 from qarp.models.kernel.feature_map import FeatureMap, Layout
@@ -22,7 +23,8 @@ from qarp.support import limits
 from qarp.support.errors import InputError
 from qarp.support.seeds import RandomState, as_seed
 from qarp.support.threads import one_blas_thread
-from qarp.validation.problem import row_weights
+from qarp.validation.dependence import copy_groups
+from qarp.validation.problem import row_weights, splitter_for
 
 # Alignment says less of the error than leaving rows out does, so it takes more steps under a looser prior.
 _ALIGNING_STEPS, _ALIGNING_SPREAD = 25, 1.0
@@ -128,9 +130,12 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
         return features[: len(rows)] @ features[-len(others) :].T
 
     @one_blas_thread()
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, groups: Any = None, time: Any = None
+    ) -> Self:
         """Tune the bandwidth unless one is given, and with `align` the gains. It simulates, whatever the backend.
 
+        With `groups` or `time`, a value a row, whole groups or stretches of time are held out to tune it.
         Without `y`, the bandwidth is the one at which the kernel's mean is a half.
         """
         X = validate_data(self, X, dtype=float)
@@ -141,8 +146,13 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
         if self.bandwidth is None:
             kernel = tuning.unconcentrated(kernel, rows)
         if y is not None and (self.align or self.bandwidth is None):
-            sample = tuning.Sample(rows, _targets(y, len(X)), row_weights(sample_weight, len(X)))
-            kernel = self._tuned(kernel, sample.take(np.flatnonzero(sample.weights)))
+            if named := Terms(groups=groups, time=time).columns:
+                raise InputError(
+                    f"a kernel takes {next(iter(named))} as a value a row, not as a column's name"
+                )
+            folds = splitter_for(np.zeros(len(X), int), groups, time).inner_folds()
+            sample = tuning.Sample(rows, _targets(y, len(X)), row_weights(sample_weight, len(X)), folds)
+            kernel = self._tuned(kernel, _with_copies_merged(sample.take(np.flatnonzero(sample.weights))))
         gains, before = kernel.gains[: X.shape[1]], given.gains[: X.shape[1]]
         self.bandwidth_ = self.bandwidth or float(np.linalg.norm(gains) / np.linalg.norm(before))
         self.gains_, self.landmarks_ = gains / self.bandwidth_, self._chosen(X)
@@ -259,6 +269,15 @@ def _multipliers(name: str, given: Any, shape: tuple[int, ...]) -> np.ndarray:
         wanted = f"{shape[0]} numbers, one a column, and not all 0" if shape else "a number other than 0"
         raise InputError(f"{name} must be {wanted}, not {given!r}")
     return values.astype(float)
+
+
+def _with_copies_merged(sample: tuning.Sample) -> tuning.Sample:
+    """A row that is held out while its copy stays would call for too narrow a kernel."""
+    copies = copy_groups(np.hstack([sample.rows, sample.targets[:, 1:]]), sample.targets[:, 0])
+    if copies is None:
+        return sample
+    originals = np.sort(np.unique(copies, return_index=True)[1])
+    return sample.take(originals)._replace(weights=np.bincount(copies, sample.weights)[copies[originals]])
 
 
 def _targets(y: Any, rows: int) -> np.ndarray:

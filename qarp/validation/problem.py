@@ -248,16 +248,20 @@ def row_weights(given: Any, rows: int) -> np.ndarray:
     return weights / weights[weights > 0].mean()
 
 
+def splitter_for(strata: np.ndarray, groups: Any, time: Any, time_name: str = "time") -> Splitter:
+    """A splitter for a user's `groups` and `time`: each a value a row, None, or the word that `Terms` allows."""
+    splitter, rows = Splitter(strata), len(strata)
+    if groups is not None and not isinstance(groups, str):
+        splitter = replace(splitter, groups=group_numbers(groups, rows))
+    if time is not None:
+        order = np.arange(rows) if isinstance(time, str) else _column(time, rows, "time")
+        splitter = replace(splitter, time=as_order(order, time_name))
+    return splitter
+
+
 def _declared(data: Dataset, given: Terms, asked: Terms) -> Splitter:
     """The splitter that the user asked for. `given` is `asked`, with values in place of column names."""
-    splitter = Splitter(data.strata)
-    if given.groups is not None and not isinstance(given.groups, str):
-        splitter = replace(splitter, groups=group_numbers(given.groups, len(data)))
-    if given.time is not None:
-        order = (
-            np.arange(len(data)) if isinstance(given.time, str) else _column(given.time, len(data), "time")
-        )
-        splitter = replace(splitter, time=as_order(order, asked.columns.get("time", "time")))
+    splitter = splitter_for(data.strata, given.groups, given.time, asked.columns.get("time", "time"))
     if given.cv is None or isinstance(given.cv, Integral):
         count = given.cv if given.cv is None else limits.whole_number("cv", given.cv, limits.SPLITS, least=2)
         return replace(splitter, count=count)

@@ -29,6 +29,7 @@ class Column:
     kind: Literal["number", "category", "date", "duration", "empty"] = "number"
     levels: tuple[str, ...] = ()
     open_ended: bool = False  # many categories had one row, so new ones are to be expected
+    complete: bool = False  # no training row had a gap, so the model hasn't learned what one means
     unit: str | None = ""  # None where it wasn't recorded: any unit is then passed over
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None

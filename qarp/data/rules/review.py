@@ -39,8 +39,9 @@ def review_words(
 
 
 def review_values(columns: Mapping[int, Column], values: np.ndarray) -> None:
-    """Say how many rows were out of range or held unseen categories. `columns` are keyed by position."""
+    """Say how many rows were out of range, or held unseen categories or gaps. `columns` are keyed by position."""
     lowest, highest = np.fmin.reduce(values).tolist(), np.fmax.reduce(values).tolist()
+    gaps = np.isnan(values).sum(axis=0).tolist()
     beyond, unseen = {}, {}
     for position, column in columns.items():
         cells = values[:, position]
@@ -58,7 +59,12 @@ def review_values(columns: Mapping[int, Column], values: np.ndarray) -> None:
             slack = _ROUNDING * (max(-low, high) if column.kind == "number" else 1)
             if lowest[position] < low - slack or highest[position] > high + slack:
                 beyond[column.name] = int(((cells < low - slack) | (cells > high + slack)).sum())
-    for what, counts in (("Outside the training range", beyond), ("Categories unseen in training", unseen)):
+    missing = {column.name: gaps[at] for at, column in columns.items() if column.complete and gaps[at]}
+    for what, counts in (
+        ("Outside the training range", beyond),
+        ("Categories unseen in training", unseen),
+        ("Missing, unlike in any training row", missing),
+    ):
         if counts:
             note(f"{what}: {_by_column(counts)}.")
 

@@ -15,7 +15,7 @@ TREES, ROUNDS, EARLY_ROUNDS = 100, 100, 30
 _FOREST_LEAVES = (1, 4)
 # scikit-learn's 20 rows a leaf would leave a small table without a split.
 _LEAF_ROWS, _LEAST_LEAF_ROWS, _ROWS_PER_LEAF_ROW = 20, 2, 25
-# Each class grows its own trees, whose time goes into the bins. A quarter of the usual number scores as well.
+# Each class grows its own trees, whose time goes into the bins. A quarter of the usual number scores nearly as well.
 _BINS_FOR_MANY_CLASSES = 63
 # A forest's vote of 0 would be infinitely wrong in the log loss.
 _LEAST_VOTE = 0.005
