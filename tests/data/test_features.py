@@ -68,9 +68,10 @@ def test_mean_targets_agree_with_scikit_learn(classes):
 
 
 def test_no_training_row_sees_its_own_label():
-    _, y, _, values, fitter = towns(300, 2)
-    fitted = fitter.fit("standard", "select", 2)
-    honest, leaking = fitter.training_rows(fitted, values, y), fitted.transform(values)
+    table, y, *_ = towns(300, 2)
+    data = Dataset.of(table, y)
+    fitted = data.fitter.fit("standard", "select", 2)
+    honest, leaking = data.training_inputs(fitted), fitted.transform(data.values)
     assert abs(np.corrcoef(honest[:, 0], y)[0, 1]) < 0.12 and np.corrcoef(leaking[:, 0], y)[0, 1] > 0.5
 
 

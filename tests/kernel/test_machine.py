@@ -11,15 +11,19 @@ from qarp.models.kernel.readings import Distances, Overlaps
 from qarp.models.tasks.classification import Classification
 
 
-@pytest.fixture
-def sample():
+@pytest.fixture(params=["rows", "folds"])
+def sample(request):
     rng = np.random.default_rng(0)
     rows, weights = rng.normal(size=(30, 2)), rng.uniform(0.5, 2, 30)
-    return tuning.Sample(rows, np.sin(rows[:, :1]) + 0.2 * rng.normal(size=(30, 1)), weights / weights.mean())
+    targets = np.sin(rows[:, :1]) + 0.2 * rng.normal(size=(30, 1))
+    folds = rng.integers(5, size=30) if request.param == "folds" else None
+    return tuning.Sample(rows, targets, weights / weights.mean(), folds)
 
 
 def left_out(machine, table, sample, square=False):
-    for row, others in enumerate(~np.eye(len(table), dtype=bool)):
+    """Each row's prediction by scikit-learn's machine, trained without that row or its fold."""
+    folds = np.arange(len(table)) if sample.folds is None else sample.folds
+    for row, others in enumerate(folds[:, None] != folds):
         own = table[:, others] if square else table
         machine.fit(own[others], sample.targets[others, 0], sample_weight=sample.weights[others])
         yield machine.predict(own[[row]])[0]
@@ -30,7 +34,7 @@ def test_tunings_loss_is_kernel_ridges_on_left_out_rows(sample):
     misses = [*left_out(KernelRidge(0.3, kernel="precomputed"), gram + 1, sample, True)] - sample.targets[
         :, 0
     ]
-    assert tuning.leave_one_out(gram, 0.3, sample).loss == pytest.approx(
+    assert tuning.held_out_error(gram, 0.3, sample).loss == pytest.approx(
         (sample.weights * misses**2).mean() / 2
     )
 

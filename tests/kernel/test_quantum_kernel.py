@@ -134,23 +134,39 @@ def test_columns_that_do_not_fit_go_to_further_blocks():
     assert QuantumKernel("iqp", qubits=3)(X) == pytest.approx(halves[0] * halves[1])
 
 
-@pytest.mark.parametrize("objective", [tuning.leave_one_out, tuning.misalignment])
+@pytest.mark.parametrize(
+    ("objective", "folds"),
+    [(tuning.held_out_error, None), (tuning.held_out_error, np.arange(20) % 6), (tuning.misalignment, None)],
+)
 @pytest.mark.parametrize(
     ("kind", "embedding", "qubits"), [("fidelity", "angle", 1), ("fidelity", "zz", 2), ("projected", "zz", 3)]
 )
-def test_the_slopes_in_the_gains_are_the_losses(objective, kind, embedding, qubits):
-    sample = tuning.Sample(rows(20, 6), rows(20, 1, seed=1), 1 + np.arange(20) % 3).centred()
+def test_the_slopes_in_the_gains_are_the_losses(objective, folds, kind, embedding, qubits):
+    sample = tuning.Sample(rows(20, 6), rows(20, 1, seed=1), 1 + np.arange(20) % 3, folds).centred()
     kernel = KINDS[kind](FeatureMap.of(embedding, Layout.of(embedding, 6, qubits)), copies=2)
 
     def loss(logs):
         value = objective(kernel.with_gains(np.exp(logs)).gram(sample.rows), 0.1, sample).loss
-        return 10 * np.log(value) if objective is tuning.leave_one_out else 20 * value
+        return 10 * np.log(value) if objective is tuning.held_out_error else 20 * value
 
     gram = kernel.gram(sample.rows)
     slopes = kernel.gain_slopes(
         sample.rows, kernel.points(sample.rows), objective(gram, 0.1, sample).gram * gram
     )
     assert slopes == pytest.approx([(loss(step) - loss(-step)) / 2e-5 for step in 1e-5 * np.eye(6)], abs=1e-4)
+
+
+def test_neither_copies_nor_declared_groups_narrow_the_tuned_kernel():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 3))
+    y, group = X[:, 0] + rng.normal(size=60), np.tile(np.arange(60), 4)
+    alone = QuantumKernel().fit(X, y).bandwidth_
+    assert QuantumKernel().fit(X[group], y[group]).bandwidth_ == pytest.approx(alone, rel=0.2)
+    near = X[group] + rng.normal(0, 0.001, (240, 3))
+    assert QuantumKernel().fit(near, y[group], groups=group).bandwidth_ < 1.5 * alone
+    assert QuantumKernel().fit(near, y[group]).bandwidth_ > 2 * alone
+    with pytest.raises(InputError, match="a value a row"):
+        QuantumKernel().fit(X, y, groups="patient")
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -72,15 +72,34 @@ def test_mae_learns_the_median_and_r2_the_mean():
 
 
 @pytest.mark.parametrize("wrong", [1, 3, 20])
-def test_outliers_dont_wreck_it(houses, wrong):
+def test_mistyped_targets_are_pointed_out_and_the_median_withstands_them(houses, wrong):
     X, y = houses
     spoiled = y[:400].copy()
     spoiled[:wrong] *= 1000
-    model = qarp.AutoCircuitRegressor().fit(X[:400], spoiled)
-    assert model.score(X[400:], y[400:]) > 0.9
-    assert model.circuit_.accuracy < 0.1, "the reported score counts every row"
-    assert "far from the rest" in model.recommendation_.notes[0]
-    assert model.recommendation_.without_outliers > 0.9 and model.recommendation_.beats_majority
+    by_mean, by_median = (
+        qarp.AutoCircuitRegressor(metric=each).fit(X[:400], spoiled) for each in ("r2", "mae")
+    )
+    assert by_mean.circuit_.accuracy < 0.1, "the reported score counts every row"
+    assert "far from the rest" in by_mean.recommendation_.notes[0]
+    assert by_median.score(X[400:], y[400:]) > 0.9
+
+
+@pytest.mark.parametrize("family", ["variational", "kernel"])
+def test_rare_claims_raise_the_predicted_mean(family):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3))
+    y = (rng.random(3000) < 0.03) * rng.lognormal(7 + 0.3 * X[:, 0], 0.5)
+    assert qarp.CircuitRegressor(family=family).fit(X, y).predict(X).mean() == pytest.approx(
+        y.mean(), rel=0.1
+    )
+
+
+def test_a_jump_that_no_line_expects_is_learned_by_the_circuit_and_the_baselines():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 3))
+    y = X[:, 1] + 40 * (np.abs(X[:, 0]) > 1.9) + 0.3 * rng.normal(size=2000)
+    result = qarp.recommend(X, y)
+    assert result.best.accuracy > 0.6 and result.baselines["random_forest"] > 0.9
 
 
 @pytest.mark.parametrize("shape", ["lognormal", "rare kind", "mostly zero"])

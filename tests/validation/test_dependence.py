@@ -8,7 +8,8 @@ import pytest
 from scipy.signal import lfilter
 from sklearn import datasets
 
-from qarp.data.schema import Schema
+from qarp.data.rules.column import Column
+from qarp.data.schema import Schema, with_ranges
 from qarp.validation.dependence import Dependence, copy_groups, find_dependence
 
 
@@ -19,7 +20,7 @@ def rng(request):
 
 def found_in(X, y, keep=(), **aside):
     schema, values = Schema.read(X)
-    return find_dependence(values, schema.names, schema.categorical, np.asarray(y), aside, keep)
+    return find_dependence(values, schema, np.asarray(y), aside, keep)
 
 
 def patients(rng, noise, count=40, visits=10):
@@ -198,7 +199,53 @@ def test_odd_tables_raise_nothing_and_give_sound_findings():
             if rng.random() < 0.3
             else {}
         )
-        found = find_dependence(values, names, categorical, y, aside)
+        columns = [
+            Column(name, "category", tuple(map(str, range(999)))) if is_text else Column(name)
+            for name, is_text in zip(names, categorical, strict=True)
+        ]
+        found = find_dependence(values, Schema(with_ranges(columns, values), True), y, aside)
         for parts in (found.groups, found.time, copy_groups(values, y)):
             assert parts is None or (len(parts) == rows and len(np.unique(parts)) >= 3)
         assert len(found.ignored) < count
+
+
+@pytest.mark.parametrize("name", ["material", "device", "site", "crop"])
+@pytest.mark.parametrize("in_order", [False, True])
+def test_a_source_that_may_recur_stays_a_feature_and_is_a_possibility(rng, name, in_order):
+    level = np.arange(720) // 30 if in_order else rng.permutation(720) % 24
+    readings = rng.normal(size=(24, 3))[level] + rng.normal(0, 0.7, (720, 3))
+    table = pd.DataFrame(readings, columns=list("abc")).assign(**{name: [f"k{n}" for n in level]})
+    found = found_in(table, 2 * rng.normal(size=24)[level] + readings[:, 0] + rng.normal(0, 0.5, 720))
+    assert found.groups is None and found.time is None and not found.ignored
+    assert found.possibility.option == f"--groups {name}"
+    assert share_parted(found.possibility, level) == 0
+
+
+def test_a_count_of_sessions_is_no_subject(rng):
+    table = pd.DataFrame({"num_session": rng.poisson(25, 800), "age": rng.normal(size=800)})
+    found = found_in(table, table["num_session"] + rng.normal(size=800))
+    assert found.groups is None and not found.ignored
+
+
+@pytest.mark.parametrize(
+    ("name", "moments"),
+    [
+        ("year", 1990 + np.arange(400) // 16),
+        ("week", np.arange(400) // 4),
+        ("season", 1990 + np.arange(400) // 16),
+        ("quarter", [f"{2000 + n // 32}-Q{n // 8 % 4 + 1}" for n in range(400)]),
+        ("seen", pd.date_range("2023-01-01", periods=400)),
+    ],
+)
+def test_a_trend_along_a_sorted_period_is_scored_on_later_rows(rng, name, moments):
+    table = pd.DataFrame({name: moments, "a": rng.normal(size=400)})
+    found = found_in(table, np.linspace(0, 4, 400) + table["a"] + rng.normal(size=400))
+    assert (np.diff(found.time) >= 0).all() and name in found.note and not found.ignored
+    assert found_in(table, table["a"] + rng.normal(size=400)) == Dependence()
+
+
+@pytest.mark.parametrize("lags", [(1, 2, 3), (7, 14)])
+def test_lagged_columns_are_scored_on_later_rows(rng, lags):
+    values = pd.Series(lfilter([1], [1, -0.8], rng.normal(size=500)))
+    table = pd.DataFrame({f"x{lag}": values.shift(lag) for lag in lags})[14:]
+    assert found_in(table, values[14:]).time.tolist() == list(range(486))

@@ -20,10 +20,6 @@ def rng():
     return np.random.default_rng(0)
 
 
-def splitter_of(y, **columns):
-    return Splitter(y, np.ones(len(y), bool), **columns)
-
-
 def every_split(splitter, rng):
     return [*splitter.folds(rng), splitter.holdout(0.3, rng), *splitter.shuffled(2, 0.3, rng)]
 
@@ -32,7 +28,7 @@ def test_groups_are_whole_and_each_row_is_tested_once(rng):
     for _ in range(40):
         rows = rng.integers(20, 300)
         y, groups = rng.integers(3, size=rows), rng.integers(rng.integers(2, 40), size=rows) ** 2
-        splitter = splitter_of(y, groups=groups)
+        splitter = Splitter(y, groups=groups)
         assert sorted(np.concatenate([test for _, test in splitter.folds(rng)])) == list(range(rows))
         for training, test in every_split(splitter, rng):
             assert len(training) and len(test) and set(groups[training]).isdisjoint(groups[test])
@@ -41,7 +37,7 @@ def test_groups_are_whole_and_each_row_is_tested_once(rng):
 def test_group_folds_share_out_the_classes(rng):
     groups = np.repeat(np.arange(40), 5)
     y = (groups < 10).astype(int)
-    assert [y[test].sum() for _, test in splitter_of(y, groups=groups).folds(rng)] == [10] * 5
+    assert [y[test].sum() for _, test in Splitter(y, groups=groups).folds(rng)] == [10] * 5
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -49,7 +45,7 @@ def test_tested_rows_are_later_than_all_training_rows(rng, grouped):
     for _ in range(40):
         rows = rng.integers(100, 300)
         time, groups = rng.integers(rng.integers(2, 200), size=rows) * 1.0, rng.integers(20, size=rows)
-        splitter = splitter_of(rng.integers(2, size=rows), time=time, groups=groups if grouped else None)
+        splitter = Splitter(rng.integers(2, size=rows), time=time, groups=groups if grouped else None)
         for training, test in every_split(splitter, rng):
             assert time[training].max() < time[test].min()
             assert not grouped or set(groups[training]).isdisjoint(groups[test])
@@ -66,21 +62,30 @@ def test_one_moment_or_one_group_is_refused(rng):
 
 
 @pytest.mark.parametrize("terms", [{}, {"groups": np.arange(400) // 8}, {"cv": KFold(4)}])
-def test_copies_are_never_on_both_sides(rng, terms):
-    original = np.arange(400) % 100
-    problem = Problem.of(
-        rng.integers(5, size=(100, 6))[original], rng.integers(2, size=100)[original], Terms(**terms)
+def test_copies_become_weights_so_that_no_split_parts_them(rng, terms):
+    X, y = rng.integers(9, size=(100, 6)), rng.integers(2, size=100)
+    original = np.concatenate([np.arange(100), rng.integers(100, size=300)])
+    problem = Problem.of(X[original], y[original], Terms(**terms))
+    weights = dict(zip(map(tuple, problem.data.values), problem.data.weights, strict=True))
+    assert [weights[tuple(row)] for row in X] == pytest.approx(np.bincount(original) / 4)
+    assert (
+        len(problem.data) == 100 and len(problem.splitter.folds(rng)) >= 4 and "copies" in problem.notes[-1]
     )
-    folds = problem.splitter.folds(rng)
-    assert len(folds) >= 4 and "copies" in problem.notes[-1]
-    for training, test in folds:
-        assert set(original[training]).isdisjoint(original[test])
 
 
-def test_in_time_the_earliest_copy_is_the_one_scored(rng):
+def test_in_time_the_earliest_copy_is_the_one_kept(rng):
     X, y = np.tile(rng.normal(size=(50, 3)), (2, 1)), np.arange(100) % 2
-    problem = Problem.of(X, y, Terms(time=-np.arange(100)))
-    assert np.flatnonzero(problem.splitter.scored).tolist() == list(range(50, 100))
+    days = np.concatenate([np.arange(50) + 100, np.arange(50)[::-1]])
+    problem = Problem.of(X, y, Terms(time=days))
+    assert np.argsort(problem.splitter.time).tolist() == list(range(50))[::-1]
+
+
+def test_inner_folds_hold_whole_groups_or_stretches_of_time(rng):
+    y, groups, time = rng.integers(2, size=300), rng.integers(25, size=300), rng.integers(80, size=300) * 1.0
+    by_group, by_time = Splitter(y, groups=groups).inner_folds(), Splitter(y, time=time).inner_folds()
+    assert len(set(zip(groups, by_group, strict=True))) == 25 and len(set(by_group)) == 10
+    assert (np.diff(by_time[np.argsort(time)]) >= 0).all() and len(set(by_time)) == 10
+    assert Splitter(y).inner_folds() is None
 
 
 def test_declared_groups_drop_their_number_but_not_a_trait(rng):

@@ -7,6 +7,7 @@ from math import inf
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
 from qarp.data.dataset import Dataset
 from qarp.data.labels import as_numbers
@@ -18,6 +19,10 @@ from qarp.support.errors import InputError
 _HUBER_FOR_MAE = 0.1
 # An outlier lies this many times the width of the middle 80% beyond it: 9 deviations of a normal target.
 _FAR = 3.0
+# Standard errors, which chance reaches in about one column of 15,000.
+_BEYOND_CHANCE = 4.0
+# A stray value adds the same to every model's MAE, and past this many standard units would hide their differences.
+_MOST_UNITS = 10.0
 # The share of the variance that is noise on a usual table, and at the least.
 _USUAL_NOISE, _LEAST_NOISE = 0.5, 0.02
 # A linear model of this many rows and inputs tells the noise well enough.
@@ -53,7 +58,8 @@ def _mae(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray)
 
 def _unexplained_by_mae(task: Task, y: np.ndarray, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
     """The MAE over that of the median, squared. For normal errors that is 1 - R², so one tolerance suits both."""
-    own, guessed = (mean_of(np.abs(answers - y), weights) for answers in (prediction.answers, np.median(y)))
+    y, answers = (each.clip(-_MOST_UNITS, _MOST_UNITS) for each in (y, prediction.answers))
+    own, guessed = (mean_of(np.abs(each - y), weights) for each in (answers, np.median(y)))
     return ratio(own, guessed) ** 2
 
 
@@ -84,7 +90,11 @@ class Regression(Task):
     def prepared(self, data: Dataset) -> tuple[Task, Dataset]:
         if self.has_units:
             return self, data
-        task = replace(self, units=_standard_units(data.y, self.training_weights(data)), has_units=True)
+        weights = self.training_weights(data)
+        # Stray values don't move a median, so they mustn't set the units in which it is learned.
+        if self.metric == "mae" and (far := self.outliers(data.y)).any() and not _stand_apart(data.values, far):
+            weights = weights * ~far
+        task = replace(self, units=_standard_units(data.y, weights), has_units=True)
         return task, replace(data, y=task.encode(data.y))
 
     def outliers(self, y: np.ndarray) -> np.ndarray:
@@ -150,7 +160,7 @@ class Regression(Task):
         return data.weights
 
     def starting_outputs(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.array([np.average(y, weights=weights)])
+        return np.array([_median(y, weights) if self.metric == "mae" else np.average(y, weights=weights)])
 
     def targets(self, y: np.ndarray) -> np.ndarray:
         return y[:, None]
@@ -180,9 +190,19 @@ class Regression(Task):
     def guesses(self, data: Dataset) -> list[Prediction]:
         """On a skewed target the median has the better MAE."""
         weights = self.training_weights(data)
-        median = np.quantile(data.y, 0.5, weights=weights, method="inverted_cdf")
-        constants = (*self.starting_outputs(data.y, weights), median)
+        constants = np.average(data.y, weights=weights), _median(data.y, weights)
         return [self.predict(np.full((len(data), 1), constant)) for constant in constants]
+
+
+def _median(y: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.quantile(y, 0.5, weights=weights, method="inverted_cdf"))
+
+
+def _stand_apart(values: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether these rows, given as a mask, are high or low in some column by more than chance."""
+    table = pd.DataFrame(values)
+    shifts = (table[rows].mean() - table.mean()).abs() / table.std()
+    return bool(shifts.max() * np.sqrt(rows.sum()) > _BEYOND_CHANCE)
 
 
 def _residual_variance(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
