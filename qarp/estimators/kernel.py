@@ -143,8 +143,7 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
             raise InputError("align needs y")
         given = kernel = self._kernel(X.shape[1], self.bandwidth, self.gains)
         rows = _padded(X, kernel)
-        if self.bandwidth is None:
-            kernel = tuning.unconcentrated(kernel, rows)
+        sample = None
         if y is not None and (self.align or self.bandwidth is None):
             if named := Terms(groups=groups, time=time).columns:
                 raise InputError(
@@ -152,7 +151,11 @@ class QuantumKernel(TransformerMixin, BaseEstimator):
                 )
             folds = splitter_for(np.zeros(len(X), int), groups, time).inner_folds()
             sample = tuning.Sample(rows, _targets(y, len(X)), row_weights(sample_weight, len(X)), folds)
-            kernel = self._tuned(kernel, _with_copies_merged(sample.take(np.flatnonzero(sample.weights))))
+            sample = _with_copies_merged(sample.take(np.flatnonzero(sample.weights)))
+        if self.bandwidth is None:
+            kernel = tuning.unconcentrated(kernel, sample.rows if sample else rows)
+        if sample:
+            kernel = self._tuned(kernel, sample)
         gains, before = kernel.gains[: X.shape[1]], given.gains[: X.shape[1]]
         self.bandwidth_ = self.bandwidth or float(np.linalg.norm(gains) / np.linalg.norm(before))
         self.gains_, self.landmarks_ = gains / self.bandwidth_, self._chosen(X)

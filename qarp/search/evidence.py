@@ -25,12 +25,12 @@ _HINT_OF_A_LEAD = 1.0
 
 def beats_guessing(prediction: Prediction, scorer: Scorer) -> bool:
     guess = max(scorer.task.guesses(scorer.data), key=lambda each: scorer.merits(each)[0])
-    lead, error = scorer.lead(prediction, guess, scorer.task.yardstick)
+    lead, error = scorer.pooled.lead(prediction, guess, scorer.task.yardstick)
     return lead > max(_CLEAR_LEAD * error, 1e-9)
 
 
 def shows_signal(prediction: Prediction, scorer: Scorer) -> bool:
-    lead, error = scorer.lead(prediction, scorer.task.guesses(scorer.data)[0], scorer.task.error)
+    lead, error = scorer.pooled.lead(prediction, scorer.task.guesses(scorer.data)[0], scorer.task.error)
     return lead > _HINT_OF_A_LEAD * error or beats_guessing(prediction, scorer)
 
 
@@ -39,9 +39,12 @@ def with_held_out(
 ) -> Recommendation:
     scorer, exact = validation.scorer, trial.noiseless or trial.prediction
     noise = float(np.sqrt(np.mean((trial.prediction.answers - exact.answers) ** 2)))
+    usual = ~scorer.task.outliers(scorer.data.y)
+    on_usual = float(scorer.values(prediction, usual[None, :])[0])
     return replace(
         result,
         verified=True,
+        without_outliers=None if usual.all() or np.isnan(on_usual) else on_usual,
         beats_majority=beats_guessing(prediction, scorer),
         held_out=HeldOut(scorer.data.y, scorer.data.weights, prediction, noise),
         losses=trial.models[0].losses,

@@ -98,6 +98,7 @@ class Recommendation(Showable):
     entanglement : the best entangled circuit beside the best unentangled one.
     verified : whether circuits were scored. If not, all accuracies are predictions.
     tested_on, notes : what the tested rows were, and what qarp noticed about rows that depend on others.
+    without_outliers : the held-out score on the rows whose targets are no outliers, where some are.
     second_score : where it is unclear whether new rows will bring new values of a column, or come later, the
         circuit's score if they do.
     why_no_score : why nothing was scored, although that was asked for.
@@ -127,6 +128,7 @@ class Recommendation(Showable):
     verified: bool = False
     held_out: HeldOut | None = None
     losses: np.ndarray | None = None
+    without_outliers: float | None = None
     second_score: SecondScore | None = None
     why_no_score: str | None = None
     beats_majority: bool | None = None
@@ -217,16 +219,6 @@ class Recommendation(Showable):
         return f"It is {standing} the best classical baseline, {rival} (lead {with_error(*lead)})."
 
     @property
-    def without_outliers(self) -> float | None:
-        """The held-out score on the rows whose targets are no outliers, where some are."""
-        task = self.model.task
-        if self.held_out is None or (usual := ~task.outliers(self.held_out.y)).all():
-            return None
-        y, weights, prediction, _ = self.held_out
-        value = float(task.measure.compute(task, y, prediction, (weights * usual)[None, :])[0])
-        return value if isfinite(value) else None
-
-    @property
     def warnings(self) -> list[str]:
         """What the user should know before relying on the circuit."""
         remarks, guess = [], in_words(self.model.task.guess_name)
@@ -238,6 +230,11 @@ class Recommendation(Showable):
             tested_on, option, score = self.second_score
             figure = f"{in_words(self.best.metric)} is {with_error(*score)}" if score else "score is unknown"
             remarks.append(f"On {tested_on}, its {figure}. If your new rows will be such, pass {option}.")
+        if self.beats_majority and self.best.metric == "r2" and (self.best.accuracy or 0) < 0:
+            remarks.append(
+                "The target drifts, and no circuit extrapolates. Its change since the last known value "
+                "may be a better target."
+            )
         if self.without_outliers is not None:
             figure = f"{in_words(self.best.metric)} is {with_error(self.without_outliers)}"
             remarks.append(f"Outliers weigh on the score. On the other held-out rows, its {figure}.")

@@ -26,6 +26,8 @@ from qarp.validation.scorer import Scorer
 MOST_ROWS = 5_000
 # What one candidate may run on a backend other than the native one, and the rows that it gets at the least.
 _MOST_CIRCUITS, _MOST_CIRCUITS_ON_THE_ENGINE, LEAST_TESTED_ROWS = 3000, 50_000, 300
+# Fewer rows show too little of the target's variance, so neighbouring stretches of time are then joined.
+_LEAST_ROWS_A_STRETCH = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,12 @@ class CrossValidation:
         self.parts = [(problem.data.take(training), problem.data.take(test)) for training, test in splits]
         self.rows = np.concatenate([test for _, test in splits])
         self.part = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
-        self.scorer = Scorer(problem.task, problem.data.take(self.rows), problem.splitter.units[self.rows])
+        stretches = None
+        if problem.splitter.time is not None:
+            count = int(np.clip(len(self.rows) // _LEAST_ROWS_A_STRETCH, 1, len(splits)))
+            stretches = self.part * count // len(splits)
+        tested, units = problem.data.take(self.rows), problem.splitter.units[self.rows]
+        self.scorer = Scorer(problem.task, tested, units, stretches)
 
     @classmethod
     def of(

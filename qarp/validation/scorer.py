@@ -17,6 +17,8 @@ from qarp.support.errors import InputError
 _MOST_NUMBERS, _LEAST_BLOCKS = 100_000, 60
 # Standard errors by which one model must lead another before qarp says that it does.
 _CLEAR = 2.0
+# Above 0, for a stretch that holds nothing but outliers.
+_OUTLIER_WEIGHT = 1e-12
 
 
 class Score(NamedTuple):
@@ -34,11 +36,27 @@ class Score(NamedTuple):
 
 
 class Scorer:
-    """Scores predictions for the rows of `data`. Rows that share a number in `units` may err together."""
+    """Scores predictions for the rows of `data`. Rows that share a number in `units` may err together.
 
-    def __init__(self, task: Task, data: Dataset, units: np.ndarray | None = None) -> None:
+    With `stretches`, a number for each row's stretch of time, a numeric target's variance is taken within those.
+    """
+
+    def __init__(
+        self, task: Task, data: Dataset, units: np.ndarray | None = None, stretches: np.ndarray | None = None
+    ) -> None:
         self.task, self.data, self.weights = task, data, task.scoring_weights(data)
         self.units = np.arange(len(data)) if units is None else units
+        self._levels = self._mean_targets(stretches) if stretches is not None and task.continuous else None
+
+    @cached_property
+    def pooled(self) -> "Scorer":
+        """With the variance of all the rows, which is what a constant guess leaves."""
+        return self if self._levels is None else Scorer(self.task, self.data, self.units)
+
+    def _mean_targets(self, stretches: np.ndarray) -> np.ndarray:
+        """For each row, that of its stretch. An outlier would otherwise shift all of its neighbours."""
+        weights = self.weights * np.where(self.task.outliers(self.data.y), _OUTLIER_WEIGHT, 1.0)
+        return (np.bincount(stretches, weights * self.data.y) / np.bincount(stretches, weights))[stretches]
 
     @cached_property
     def effective_rows(self) -> int:
@@ -62,7 +80,11 @@ class Scorer:
         return self._computed(metric or self.task.measure, prediction, weights)
 
     def _computed(self, metric: Metric, prediction: Prediction, weights: np.ndarray) -> np.ndarray:
-        return metric.compute(self.task, self.data.y, prediction, weights)
+        y = self.data.y
+        if self._levels is not None:
+            # The errors stay as they are. R² loses the drift between stretches, which only refitting follows.
+            y, prediction = y - self._levels, prediction._replace(answers=prediction.answers - self._levels)
+        return metric.compute(self.task, y, prediction, weights)
 
     def merits(
         self, prediction: Prediction, among: np.ndarray | None = None, metric: Metric | None = None

@@ -201,11 +201,17 @@ def test_weights_decide_what_is_learnt_and_scored():
     assert weighted.results[0]["accuracy"] > 0.7 > quick(X, noisy).results[0]["accuracy"]
 
 
-def test_a_fold_without_a_class_is_left_out():
+def test_a_fold_without_a_class_counts_towards_one_score_of_all_tested_rows():
     X, y = pair()
-    rows, positive = np.arange(90), np.flatnonzero(y)[:10]
-    cv = [(np.setdiff1d(rows, test), test) for test in (positive, rows[30:60], rows[60:])]
-    assert len(quick(X, y, cv=cv, metric="roc_auc").results[0]["fold_scores"]) == 2
+    rows = np.arange(90)
+    folds = np.where(np.isin(rows, np.flatnonzero(y)[:10]), 0, 1 + rows % 2)
+    cv = [(rows[folds != k], rows[folds == k]) for k in range(3)]
+    found = quick(X, y, cv=cv, metric="balanced_accuracy", baselines=True)
+    assert len(found.results[0]["fold_scores"]) == 3
+    scores = {each["baseline"]: each["accuracy"] for each in found.baselines}
+    expected = qarp.recommend(X, y, cv=cv, metric="balanced_accuracy").baselines
+    assert scores["majority"] == pytest.approx(0.5)
+    assert scores["random_forest"] == pytest.approx(expected["random_forest"], abs=0.03)
 
 
 def test_regressions_rank_by_their_errors_beside_classifications():

@@ -130,6 +130,7 @@ def test_rows_unlike_training_are_counted_by_column(caplog):
     assert caplog.messages == [
         "Outside the training range: 'a' in 2 rows, 'b' in 1 row.",
         "Categories unseen in training: 'c' in 1 row.",
+        "Missing, unlike in any training row: 'b' in 1 row, 'c' in 1 row.",
     ]
     caplog.clear()
     values = schema.ignoring(["a", "c"]).values(new[["b"]][:1])

@@ -50,7 +50,7 @@ def problem(request, file):
 
 def numbers_of(problem):
     assert problem.task.name == "regression"
-    return problem.task.decode(problem.data.observed)
+    return problem.task.decode(problem.data.y)
 
 
 @pytest.mark.parametrize(

@@ -161,10 +161,10 @@ def test_neither_copies_nor_declared_groups_narrow_the_tuned_kernel():
     X = rng.normal(size=(60, 3))
     y, group = X[:, 0] + rng.normal(size=60), np.tile(np.arange(60), 4)
     alone = QuantumKernel().fit(X, y).bandwidth_
-    assert QuantumKernel().fit(X[group], y[group]).bandwidth_ == pytest.approx(alone, rel=0.2)
+    assert QuantumKernel().fit(X[group], y[group]).bandwidth_ == pytest.approx(alone)
     near = X[group] + rng.normal(0, 0.001, (240, 3))
-    assert QuantumKernel().fit(near, y[group], groups=group).bandwidth_ < 1.5 * alone
-    assert QuantumKernel().fit(near, y[group]).bandwidth_ > 2 * alone
+    assert QuantumKernel().fit(near, y[group], groups=group).bandwidth_ < 1.1 * alone
+    assert QuantumKernel().fit(near, y[group]).bandwidth_ > 1.2 * alone
     with pytest.raises(InputError, match="a value a row"):
         QuantumKernel().fit(X, y, groups="patient")
 

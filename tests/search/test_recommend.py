@@ -71,7 +71,7 @@ def test_copies_of_rows_do_not_pass_for_signal(caplog):
     with caplog.at_level("INFO", "qarp"):
         result = qarp.recommend(np.tile(rows, (3, 1)), np.tile(labels, 3))
     assert result.beats_majority is False and result.baselines["random_forest"] < 0.65
-    assert "200 exact copies" in caplog.text
+    assert "200 rows are exact copies" in caplog.text
 
 
 def test_rows_that_are_equal_by_chance_all_count():

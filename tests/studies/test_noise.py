@@ -165,7 +165,7 @@ def saved(cli, tmp_path):
 @pytest.mark.parametrize("options", [[], ["--groups", "site"], ["--time", "rows"]])
 def test_a_saved_model_is_tested_as_it_is_on_every_row(cli, saved, options):
     document = cli("noise", *saved, "--backend", "aer-rates", "--strengths", 30, *options, "--json").json
-    assert document["tested_rows"] == 85
+    assert document["tested_rows"] == 75, "a copy is its original's weight"
     assert {each["study"] for each in document["results"]} == {"device", "strength", "shots"}
     expected = cli("score", *saved, "--json").json["scores"]["accuracy"]
     assert document["results"][0]["accuracy"] == document["noiseless"]["accuracy"] == pytest.approx(expected)

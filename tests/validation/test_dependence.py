@@ -127,7 +127,8 @@ def test_a_sorted_file_is_ordinary(rng, rows):
     for order in (np.argsort(y, kind="stable"), np.argsort(X[:, 0]), np.lexsort((X[:, 2], y))):
         assert found_in(X[order], y[order]) == Dependence()
     dose = np.arange(rows) // 3
-    assert found_in(np.column_stack([dose, X]), (dose > rows / 6).astype(int)) == Dependence()
+    found = found_in(np.column_stack([dose, X]), (dose > rows / 6).astype(int))
+    assert found._replace(possibility=None) == Dependence(), "a dose that counts up may be a day's number"
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes"])

@@ -92,7 +92,11 @@ class Regression(Task):
             return self, data
         weights = self.training_weights(data)
         # Stray values don't move a median, so they mustn't set the units in which it is learned.
-        if self.metric == "mae" and (far := self.outliers(data.y)).any() and not _stand_apart(data.values, far):
+        if (
+            self.metric == "mae"
+            and (far := self.outliers(data.y)).any()
+            and not _stand_apart(data.values, far)
+        ):
             weights = weights * ~far
         task = replace(self, units=_standard_units(data.y, weights), has_units=True)
         return task, replace(data, y=task.encode(data.y))

@@ -104,8 +104,8 @@ def identity(problem: Problem) -> str:
 def rows_key(problem: Problem) -> str:
     """A key that tables with the same rows share, whatever the order of their rows and columns, and their copies."""
     data = problem.as_given
-    # Ranks, since a numeric target's standard units come from sums whose last bits depend on the order.
-    target = np.unique(data.y, return_inverse=True)[1].astype(float)
+    # Rounded, since a numeric target's standard units come from sums whose last bits depend on the order.
+    target = data.y.round(6).astype(float)
     by_column = [np.unique(row_keys(column[:, None])).sum() for column in data.values.T]
     values = data.values[:, np.argsort(by_column, kind="stable")]
     return fingerprint(np.unique(row_keys(np.column_stack([values, target]))))
