@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,7 +38,9 @@ class Tuned:
 
 
 def _selected(training: Dataset, columns: int) -> Features:
-    return training.fitter.fit("standard", "select", min(columns, training.fitter.available))
+    """They aren't held within the training range, as a circuit's are: a linear model can follow a trend beyond it."""
+    features = training.fitter.fit("standard", "select", min(columns, training.fitter.available))
+    return replace(features, bounds=None)
 
 
 def _outputs(

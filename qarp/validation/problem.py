@@ -104,7 +104,11 @@ class Problem:
             return replace(self, task=task, data=data)
         outliers = counted(int(far.sum()), "target is", "targets are")
         example = task.decode(data.y[far][np.abs(data.y[far]).argmax()])
-        remark = f"{outliers} far from the rest, such as {example:g}. Every row is trained on, so correct any mistake."
+        way_out = "" if task.metric == "mae" else ", or pass --metric mae"
+        remark = (
+            f"{outliers} far from the rest, such as {example:g}. "
+            f"Every row is trained on, so correct any mistake{way_out}."
+        )
         return replace(self, task=task, data=data, notes=(*self.notes, remark))
 
     def announced(self) -> "Problem":

@@ -49,3 +49,10 @@ def test_a_linear_model_is_told_from_a_circuit_that_bends():
         result.comparison.model != "logistic_regression"
         and "linear model of the same inputs does worse" in result.account
     )
+
+
+def test_the_linear_baseline_follows_a_trend_past_the_training_range():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.arange(300) // 3, rng.normal(size=300)])
+    result = qarp.recommend(X, X[:, 0] / 5 + X[:, 1] + 0.3 * rng.normal(size=300), time=X[:, 0])
+    assert result.baselines["ridge"] > 0.85 and result.comparison.lead.verdict == "behind"
