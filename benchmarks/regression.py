@@ -41,6 +41,7 @@ def measured(entry: Entry, prefer: str, seed: int) -> np.ndarray:
     problem, others = entry.load(), open_knowledge(None, "regression").without({entry.family})
     assert problem.table
     X, y, results = problem.table.X, problem.table.y, []
+    data = problem.as_given
     folds = KFold(FOLDS, shuffle=True, random_state=seed).split(X)
     for training, test in islice(folds, ceil(TESTED_ROWS * FOLDS / len(y))):
         started = time.process_time()
@@ -51,7 +52,7 @@ def measured(entry: Entry, prefer: str, seed: int) -> np.ndarray:
             (
                 model.score(X.iloc[test], y[test]),
                 model.circuit_.accuracy,
-                svr(problem.data.take(training), problem.data.take(test)),
+                svr(data.take(training), data.take(test)),
                 np.mean((low <= y[test]) & (y[test] <= high)),
                 model.circuit_.gates_per_row,
                 seconds,

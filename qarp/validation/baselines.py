@@ -33,14 +33,14 @@ class Tuned:
 
     def predict(self, task: Task, training: Dataset, values: np.ndarray, seed: int) -> Prediction:
         """For new rows, once trained on all of `training`."""
-        settings = _outputs(self.baseline, task, training, _selected(training, self.columns), values, seed)
+        features = _selected(self.baseline, training, self.columns)
+        settings = _outputs(self.baseline, task, training, features, values, seed)
         return task.predict(settings[min(self.setting, len(settings) - 1)], self.adjustment)
 
 
-def _selected(training: Dataset, columns: int) -> Features:
-    """They aren't held within the training range, as a circuit's are: a linear model can follow a trend beyond it."""
+def _selected(baseline: Baseline, training: Dataset, columns: int) -> Features:
     features = training.fitter.fit("standard", "select", min(columns, training.fitter.available))
-    return replace(features, bounds=None)
+    return replace(features, bounds=None) if baseline.linear else features
 
 
 def _outputs(
@@ -67,7 +67,7 @@ def tune_baselines(
 
     tried = [(baseline, columns) for baseline in validation.task.baselines for columns in widths(baseline)]
     inputs = [
-        (baseline, [_selected(training, columns) for training, _ in validation.parts])
+        (baseline, [_selected(baseline, training, columns) for training, _ in validation.parts])
         for baseline, columns in tried
     ]
     rivals: dict[Baseline, dict[tuple[int, int], np.ndarray]] = {}

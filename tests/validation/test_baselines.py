@@ -25,12 +25,15 @@ def test_they_score_as_scikit_learns_own_do_on_the_same_folds():
 
 @pytest.mark.parametrize(
     ("name", "peer"),
-    [("random_forest", RandomForestClassifier), ("gradient_boosting", HistGradientBoostingClassifier)],
+    [
+        ("random_forest", RandomForestClassifier()),
+        ("gradient_boosting", HistGradientBoostingClassifier(l2_regularization=1.0, max_features=0.3)),
+    ],
 )
-def test_the_ensembles_first_setting_is_scikit_learns_default(name, peer):
+def test_the_ensembles_first_setting_predicts_as_scikit_learns_own(name, peer):
     X, y = make_classification(1000, 10, n_informative=6, flip_y=0.2, random_state=0)
     scores = classifiers.learn(name, 2, X[:600], y[:600], np.ones(600), X[600:], seed=0)[0]
-    expected = peer(random_state=0).fit(X[:600], y[:600]).predict(X[600:])
+    expected = peer.set_params(random_state=0).fit(X[:600], y[:600]).predict(X[600:])
     assert scores.argmax(axis=1).tolist() == expected.tolist()
 
 

@@ -90,11 +90,11 @@ class Classification(Task):
 
     @property
     def baselines(self) -> Sequence[Baseline]:
-        def baseline(name: str, slow: bool = False) -> Baseline:
-            return Baseline(name, partial(classifiers.learn, name, len(self.classes)), slow)
+        def baseline(name: str, **traits: bool) -> Baseline:
+            return Baseline(name, partial(classifiers.learn, name, len(self.classes)), **traits)
 
         return [
-            baseline("logistic_regression"),
+            baseline("logistic_regression", linear=True),
             baseline("rbf_svm"),
             baseline("random_forest", slow=True),
             baseline("gradient_boosting", slow=True),

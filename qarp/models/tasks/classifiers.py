@@ -14,7 +14,9 @@ _SVM_COSTS = (1.0, 10.0)
 TREES, ROUNDS, EARLY_ROUNDS = 100, 100, 30
 _FOREST_LEAVES = (1, 4)
 # scikit-learn's 20 rows a leaf would leave a small table without a split.
-_LEAF_ROWS, _LEAST_LEAF_ROWS, _ROWS_PER_LEAF_ROW = 20, 2, 25
+_LEAF_ROWS, _LEAST_LEAF_ROWS, _ROWS_PER_LEAF_ROW = 20, 4, 15
+# XGBoost's penalty on a leaf, and a share of the columns at each split. Without them it overfits small tables.
+_LEAF_PENALTY, _SPLIT_COLUMNS = 1.0, 0.3
 # Each class grows its own trees, whose time goes into the bins. A quarter of the usual number scores nearly as well.
 _BINS_FOR_MANY_CLASSES = 63
 # A forest's vote of 0 would be infinitely wrong in the log loss.
@@ -92,7 +94,14 @@ def _boosting(
 def boosting_settings(rows: int, seed: int) -> dict[str, Any]:
     """Early stopping is off, since it would hold out random rows whatever the splitter."""
     leaf = int(np.clip(rows // _ROWS_PER_LEAF_ROW, _LEAST_LEAF_ROWS, _LEAF_ROWS))
-    return {"max_iter": ROUNDS, "min_samples_leaf": leaf, "early_stopping": False, "random_state": seed}
+    return {
+        "max_iter": ROUNDS,
+        "min_samples_leaf": leaf,
+        "l2_regularization": _LEAF_PENALTY,
+        "max_features": _SPLIT_COLUMNS,
+        "early_stopping": False,
+        "random_state": seed,
+    }
 
 
 def unless_equal(weights: np.ndarray) -> np.ndarray | None:

@@ -144,7 +144,7 @@ class Regression(Task):
     @property
     def baselines(self) -> Sequence[Baseline]:
         return [
-            Baseline(name, partial(regressors.learn, name), slow=name in regressors.SLOW)
+            Baseline(name, partial(regressors.learn, name), name in regressors.SLOW, linear=name == "ridge")
             for name in regressors.MODELS
         ]
 

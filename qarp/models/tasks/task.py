@@ -67,12 +67,14 @@ class Adjustment(NamedTuple):
 class Baseline(NamedTuple):
     """A classical model. `learn(known, y, weights, new, seed)` gives its outputs for `new` under each setting.
 
-    One that is `slow` is tried on fewer columns only where a table is wide.
+    One that is `slow` is tried on fewer columns only where a table is wide. A `linear` one can follow a trend, so its
+    inputs aren't held within the training range.
     """
 
     name: str
     learn: Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int], list[np.ndarray]]
     slow: bool = False
+    linear: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
