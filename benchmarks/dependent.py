@@ -19,7 +19,8 @@ from sklearn.model_selection import train_test_split
 import qarp
 from qarp.knowledge.store import open_knowledge
 
-ORDINARY_TABLES, RANDOM_SEEDS = 40, 5
+# One seed's tables share their subjects and labels, so a lucky draw counts several times. Many seeds even that out.
+ORDINARY_TABLES, RANDOM_SEEDS = 40, 20
 IN_TIME_ORDER = ("eeg-eye-state", "wall-following-robot", "seismic-bumps", "sp500-weekly")
 WITH_SUBJECTS = ("parkinsons", "schizo", "biomed")
 # Subjects that overlap so much, with neither number nor order, form no clumps. docs/scores.md states this limit.
@@ -114,7 +115,7 @@ def random() -> bool:
     results = []
     for seed in range(RANDOM_SEEDS):
         for name, X, y in with_random_labels(np.random.default_rng(seed)):
-            result = qarp.recommend(X, y)
+            result = qarp.AutoCircuitClassifier().fit(X, y).recommendation_
             results.append((name, result.best.accuracy, bool(result.beats_majority)))
     table = pd.DataFrame(results, columns=["table", "reported", "claims"]).groupby("table", sort=False)
     summary = table.agg({"reported": "mean", "claims": "sum"})
