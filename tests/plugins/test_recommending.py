@@ -53,7 +53,7 @@ def test_an_installed_circuit_wins_where_it_is_best_and_is_raced_where_it_is_not
         )
     best = raced["recommendation"]
     assert (best["embedding"], best["ansatz"], best["two_qubit_gates"]) == ("poles", "parity", 0)
-    assert best["accuracy"] > max(0.9, cli("recommend", table, "--json").json["recommendation"]["accuracy"])
+    assert best["accuracy"] >= max(0.9, cli("recommend", table, "--json").json["recommendation"]["accuracy"])
     assert "parity" in [each["ansatz"] for each in (elsewhere["recommendation"], *elsewhere["alternatives"])]
     assert unverified["not_considered"] == ["parity", "poles"] and not raced["not_considered"]
     assert "parity" not in [

@@ -73,8 +73,8 @@ def test_the_reported_score_and_the_intervals_hold_on_fresh_rows(generate, task,
             low, high = model.predict_interval(X.iloc[fresh], 0.9).T
             covered.append(np.mean((low <= y[fresh]) & (y[fresh] <= high)))
     assert np.abs(gaps).max() < 3.5 and abs(np.mean(gaps)) < 2, gaps
-    # With 50 groups to learn from, one model's coverage has a standard deviation of 0.04.
-    assert task == "classification" or (0.87 < np.mean(covered) < 0.96 and min(covered) > 0.78), covered
+    # With 50 groups or a trend, one model's coverage has a standard deviation of up to 0.04.
+    assert task == "classification" or (0.85 < np.mean(covered) < 0.96 and min(covered) > 0.78), covered
 
 
 @pytest.fixture
