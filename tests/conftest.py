@@ -28,6 +28,20 @@ def isolated_settings(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def small_baselines(request):
+    """Full-sized ensembles would add minutes to the suite. A module that needs them sets FULL_BASELINES."""
+    from qarp.models.tasks import classifiers, regressors
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not getattr(request.module, "FULL_BASELINES", False):
+            for module in (classifiers, regressors):
+                patch.setattr(module, "TREES", 15)
+                patch.setattr(module, "EARLY_ROUNDS", 10)
+            patch.setattr(classifiers, "ROUNDS", 20)
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference data beside the checkout."""

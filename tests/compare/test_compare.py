@@ -16,6 +16,7 @@ from qarp import registry
 from qarp.studies.compare.circuits import named_circuits
 from qarp.studies.compare.suite import suite
 
+FULL_BASELINES = True  # results are compared with those of other processes
 QUICK = {
     "ansatz": ["tree", "rx"],
     "layers": 1,

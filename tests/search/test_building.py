@@ -18,6 +18,7 @@ DESIGNS = [
     Design("lifted", "tree", 2, 2),
     Design("reupload", "tree", 3, 2, 8, steps=9000),
 ]
+FULL_BASELINES = True  # results are compared with those of other processes
 BUILD = f"""
 import sys
 from qarp.circuits.design import Design

@@ -11,6 +11,8 @@ from sklearn.svm import SVC
 import qarp
 from qarp.models.tasks import classifiers
 
+FULL_BASELINES = True
+
 
 def test_they_score_as_scikit_learns_own_do_on_the_same_folds():
     X, y = load_breast_cancer(return_X_y=True)
