@@ -34,17 +34,22 @@ def shows_signal(prediction: Prediction, scorer: Scorer) -> bool:
     return lead > _HINT_OF_A_LEAD * error or beats_guessing(prediction, scorer)
 
 
+def _without_outliers(prediction: Prediction, scorer: Scorer) -> float | None:
+    if not (far := scorer.task.outliers(scorer.data.y)).any():
+        return None
+    value = float(scorer.values(prediction, ~far[None, :])[0])
+    return value if np.isfinite(value) else None
+
+
 def with_held_out(
     result: Recommendation, prediction: Prediction, trial: Trial, validation: CrossValidation
 ) -> Recommendation:
     scorer, exact = validation.scorer, trial.noiseless or trial.prediction
     noise = float(np.sqrt(np.mean((trial.prediction.answers - exact.answers) ** 2)))
-    usual = ~scorer.task.outliers(scorer.data.y)
-    on_usual = float(scorer.values(prediction, usual[None, :])[0])
     return replace(
         result,
         verified=True,
-        without_outliers=None if usual.all() or np.isnan(on_usual) else on_usual,
+        without_outliers=_without_outliers(prediction, scorer),
         beats_majority=beats_guessing(prediction, scorer),
         held_out=HeldOut(scorer.data.y, scorer.data.weights, prediction, noise),
         losses=trial.models[0].losses,
@@ -104,6 +109,6 @@ def with_baselines(
         baselines={name: score.value for name, score in scores.items()},
         baseline_errors={name: score.error for name, score in scores.items()},
         comparison=Comparison(rival, scores[rival], scorer.lead(own, predictions[rival])),
-        linear=Comparison(problem.task.baselines[0].name, scorer.score(linear), scorer.lead(own, linear)),
+        linear=Comparison(problem.task.linear_baseline.name, scorer.score(linear), scorer.lead(own, linear)),
         test_baselines=on_test,
     )

@@ -84,7 +84,8 @@ def tune_baselines(
 
 def linear_model(validation: CrossValidation, features: Sequence[Features]) -> Prediction:
     """The task's linear baseline on just these inputs, which are given for each split."""
-    return _race(validation, _held_out(validation, [(validation.task.baselines[0], features)], None)[0])[0]
+    linear = validation.task.linear_baseline
+    return _race(validation, _held_out(validation, [(linear, features)], None)[0])[0]
 
 
 def _held_out(

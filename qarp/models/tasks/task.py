@@ -155,6 +155,10 @@ class Task(ABC):
         """The linear model comes first."""
 
     @property
+    def linear_baseline(self) -> Baseline:
+        return next(baseline for baseline in self.baselines if baseline.linear)
+
+    @property
     def balanced(self) -> bool:
         """Whether training counts each of a Dataset's strata equally."""
         return False
