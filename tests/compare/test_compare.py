@@ -209,6 +209,8 @@ def test_a_fold_without_a_class_counts_towards_one_score_of_all_tested_rows():
     cv = [(rows[folds != k], rows[folds == k]) for k in range(3)]
     found = quick(X, y, cv=cv, metric="balanced_accuracy", baselines=True)
     assert len(found.results[0]["fold_scores"]) == 3
+    by_auc = quick(X, y, cv=cv, metric="roc_auc").results[0]
+    assert len(by_auc["fold_scores"]) == 3 and 0.5 < by_auc["accuracy"] <= 1
     scores = {each["baseline"]: each["accuracy"] for each in found.baselines}
     expected = qarp.recommend(X, y, cv=cv, metric="balanced_accuracy").baselines
     assert scores["majority"] == pytest.approx(0.5)

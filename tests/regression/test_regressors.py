@@ -82,6 +82,8 @@ def test_mistyped_targets_are_pointed_out_and_the_median_withstands_them(houses,
     assert by_mean.circuit_.accuracy < 0.1, "the reported score counts every row"
     assert "far from the rest" in by_mean.recommendation_.notes[0]
     assert by_median.score(X[400:], y[400:]) > 0.9
+    on_new_rows = metrics.mean_absolute_error(y[400:], by_median.predict(X[400:]))
+    assert by_median.recommendation_.without_outliers == pytest.approx(on_new_rows, rel=0.25)
 
 
 @pytest.mark.parametrize("family", ["variational", "kernel"])

@@ -1,7 +1,11 @@
 import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, make_circles, make_classification
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -37,6 +41,18 @@ def test_the_ensembles_first_setting_predicts_as_scikit_learns_own(name, peer):
     scores = classifiers.learn(name, 2, X[:600], y[:600], np.ones(600), X[600:], seed=0)[0]
     expected = peer.set_params(random_state=0).fit(X[:600], y[:600]).predict(X[600:])
     assert scores.argmax(axis=1).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    ("name", "peer"),
+    [("random_forest", RandomForestClassifier), ("gradient_boosting", GradientBoostingClassifier)],
+)
+def test_the_ensembles_are_as_good_as_scikit_learns_defaults(name, peer, classes):
+    X, y = make_classification(3600, 10, n_informative=6, n_classes=classes, random_state=0)
+    settings = classifiers.learn(name, classes, X[:600], y[:600], np.ones(600), X[600:], seed=0)
+    expected = peer(random_state=0).fit(X[:600], y[:600]).score(X[600:], y[600:])
+    assert max(np.mean(scores.argmax(axis=1) == y[600:]) for scores in settings) > expected - 0.015
 
 
 def test_on_a_wide_table_they_get_the_circuits_column_selection():

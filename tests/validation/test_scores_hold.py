@@ -26,6 +26,10 @@ def signal(X):
     return (X["a"] + np.sin(2 * X["b"])).to_numpy()
 
 
+def coverage(intervals, y):
+    return np.mean((intervals[:, 0] <= y) & (y <= intervals[:, 1]))
+
+
 def with_copies(rng):
     X = readings(rng, 200 + FRESH)
     y = signal(X) + 0.8 * rng.normal(size=len(X))
@@ -70,8 +74,7 @@ def test_the_reported_score_and_the_intervals_hold_on_fresh_rows(generate, task,
         model, reported = qarp.load(tmp_path / "model.qarp"), fitted.circuit_
         gaps.append((reported.accuracy - model.score(X.iloc[fresh], y[fresh])) / reported.accuracy_error)
         if task == "regression":
-            low, high = model.predict_interval(X.iloc[fresh], 0.9).T
-            covered.append(np.mean((low <= y[fresh]) & (y[fresh] <= high)))
+            covered.append(coverage(model.predict_interval(X.iloc[fresh], 0.9), y[fresh]))
     assert np.abs(gaps).max() < 3.5 and abs(np.mean(gaps)) < 2, gaps
     # With 50 groups or a trend, one model's coverage has a standard deviation of up to 0.04.
     assert task == "classification" or (0.85 < np.mean(covered) < 0.96 and min(covered) > 0.78), covered
@@ -174,10 +177,6 @@ def exact_model():
     X = readings(rng, 1300)
     y = (2 * X["a"] + X["b"] + 0.1 * rng.normal(size=1300)).to_numpy()
     return qarp.fit(X[:300], y[:300], layers=1), X[300:], y[300:]
-
-
-def coverage(intervals, y):
-    return np.mean((intervals[:, 0] <= y) & (y <= intervals[:, 1]))
 
 
 @pytest.mark.parametrize("shots", [30, 100, 2000])
