@@ -28,7 +28,7 @@ def fit_by_search(
     result = search.recommend() if candidate is None else search.assess(candidate)
     for remark in result.warnings:
         note(remark)
-    model = destination.fit(
+    model = replace(destination, seed=result.seed).fit(
         result.candidate, problem.data, problem.task, result.model if result.trained else None
     )
     result = search.tested(replace(result, model=model, trained=True))

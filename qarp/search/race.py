@@ -1,16 +1,19 @@
 """Trains a short list on the user's table, and shrinks the most promising of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from qarp.backends.native import NativeBackend
 from qarp.models import running
 from qarp.models.model import Candidate, Model
 from qarp.models.summary import CircuitSummary, Size
+from qarp.models.tasks.task import Prediction
 from qarp.search.clock import Clock
 from qarp.search.prospects import Prospect
 from qarp.support.progress import track
 from qarp.validation.cross_validation import CrossValidation, Trial, for_each_part
 from qarp.validation.problem import Problem
+from qarp.validation.scorer import Score
 
 # Of a time budget, what the race may use, so that some is left for shrinking.
 _RACING_SHARE = 0.65
@@ -18,6 +21,8 @@ _RACING_SHARE = 0.65
 _RACES_TO_SHRINK = 3.0
 # About a row in two hundred.
 _SOUND_WITHIN = 0.005
+# A few trainings in a hundred end in a poor local minimum, so three more starts nearly always find a good one.
+_RESTARTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +112,35 @@ def shrink(parents: list[Entry], problem: Problem, validation: CrossValidation, 
 
 def _is_sound(model: Model, trial: Trial, validation: CrossValidation) -> bool:
     """On rows that it has seen, a model should do at least as well as the splits' models did without them."""
-    scorer = validation.scorer
-    seen = running.predict(model, scorer.data.values, NativeBackend())
-    return bool(
-        scorer.merits(seen)[0] >= scorer.merits(trial.noiseless or trial.prediction)[0] - _SOUND_WITHIN
-    )
+    seen, held_out = _seen_and_held_out(model, trial, validation)
+    return bool(validation.scorer.merits(seen)[0] >= validation.scorer.merits(held_out)[0] - _SOUND_WITHIN)
+
+
+def _seen_and_held_out(
+    model: Model, trial: Trial, validation: CrossValidation
+) -> tuple[Prediction, Prediction]:
+    """The tested rows as predicted without noise, by a model of all rows and by the splits' models."""
+    seen = running.predict(model, validation.scorer.data.values, NativeBackend())
+    return seen, trial.noiseless or trial.prediction
+
+
+def restarts(
+    model: Model, trial: Trial, problem: Problem, validation: CrossValidation
+) -> Iterator[tuple[Model, int]]:
+    """Ever better models of all rows, each with its seed, while the best so far is clearly behind the splits' models.
+
+    Training can end in a poor local minimum, and the trial's score is then not that model's.
+    """
+    scorer, training = validation.scorer, validation.destination.locally(problem.task)
+
+    def lead_of(model: Model) -> Score:
+        return scorer.lead(*_seen_and_held_out(model, trial, validation), scorer.task.yardstick)
+
+    best = lead_of(model)
+    for seed in range(training.seed + 1, training.seed + 1 + _RESTARTS):
+        if best.verdict != "behind" or best.value >= -_SOUND_WITHIN:
+            return
+        other = trial.candidate.fit(problem.data, replace(training, seed=seed))
+        if (lead := lead_of(other)).value > best.value:
+            best = lead
+            yield other, seed

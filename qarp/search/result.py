@@ -88,6 +88,7 @@ class Recommendation(Showable):
     ----------
     best : the recommended circuit. After a race, its accuracy is that of the whole procedure on folds that
         had no say in the choice, so it is not inflated by picking a winner.
+    seed : what `model` was trained from. It is the given seed, unless that one ended in a poor local minimum.
     listed_as : the same circuit with its own cross-validated score, to compare with the alternatives.
     alternatives : the other circuits on the short list, best first.
     frontier : those of the short list, cheapest first, that no cheaper one matches.
@@ -117,6 +118,7 @@ class Recommendation(Showable):
     candidate: Candidate
     model: Model
     trained: bool
+    seed: int
     backend: str
     inputs: list[str]
     tested_on: str

@@ -22,7 +22,7 @@ from qarp.search.clock import Clock
 from qarp.search.forecast import Forecast
 from qarp.search.kernel_list import kernel_prospects
 from qarp.search.prospects import Prospect, costs_of, gaps_of, which_linear
-from qarp.search.race import Entry, race, shrink
+from qarp.search.race import Entry, race, restarts, shrink
 from qarp.search.request import Request
 from qarp.search.result import Recommendation
 from qarp.search.short_list import ShortList, short_list
@@ -106,8 +106,9 @@ class Search:
         if not self._verifies:
             return self._result(candidate, summary, trained)
         (trial,) = self._validation.trials([candidate], "Cross-validating")
+        final, seed = self._restarted(trained or self._trained(candidate), trial)
         result = self._result(
-            candidate, self._validation.summary(trial, trained or model), trained or self._trained(candidate)
+            candidate, self._validation.summary(trial, final if trained else model), final, seed
         )
         result = evidence.with_held_out(
             replace(result, frontier=[result.best]), trial.prediction, trial, self._validation
@@ -128,18 +129,29 @@ class Search:
     def _trained(self, candidate: Candidate) -> Model:
         return candidate.fit(self.problem.data, self._local.locally(self.problem.task))
 
+    def _restarted(self, model: Model, trial: Trial) -> tuple[Model, int]:
+        """The model of all rows that the trial's score stands for, and the seed that trained it."""
+        best = model, self.destination.seed
+        for other, seed in restarts(model, trial, self.problem, self._validation):
+            if self._allows(self._unscored(trial.candidate, other)):  # Pruning may leave it other gates.
+                best = other, seed
+        return best
+
     def _unscored(self, candidate: Candidate, model: Model) -> CircuitSummary:
         return CircuitSummary(
             candidate.design, Size.of(model, self._local.backend), candidate.family, self.problem.task.metric
         )
 
-    def _result(self, candidate: Candidate, best: CircuitSummary, model: Model | None) -> Recommendation:
+    def _result(
+        self, candidate: Candidate, best: CircuitSummary, model: Model | None, seed: int | None = None
+    ) -> Recommendation:
         problem, shown = self.problem, model or candidate.untrained(self.problem.data, self.problem.task)
         return Recommendation(
             best=best,
             candidate=candidate,
             model=shown,
             trained=model is not None,
+            seed=self.destination.seed if seed is None else seed,
             backend=self.destination.backend.name,
             inputs=shown.features.names(problem.data.schema),
             tested_on=problem.splitter.scheme,
@@ -162,11 +174,11 @@ class Search:
         elif request.prefer == "small":
             standings = Standings(allowed, validation, request.tolerance)
         winner = standings.winner
-        result = self._result(
-            winner.trial.candidate,
-            standings.corrected(),
-            winner.model or self._trained(winner.trial.candidate),
-        )
+        if winner.model:  # It was shrunk, and its size is that model's.
+            model, seed = winner.model, self.destination.seed
+        else:
+            model, seed = self._restarted(self._trained(winner.trial.candidate), winner.trial)
+        result = self._result(winner.trial.candidate, standings.corrected(), model, seed)
         result = _with_list(
             result,
             [entry.summary for entry in allowed],

@@ -94,7 +94,7 @@ class Standings:
         which is just why the winner was picked over it, and so the winner takes that split back.
         """
         scorer, own, stand_ins = self.validation.scorer, self.winner.trial.prediction, self._picks[1:]
-        error = max(scorer.score(own, scorer.task.yardstick).error, 1 / scorer.effective_rows)
+        error = max(scorer.sampling_error(own, scorer.task.yardstick), 1 / scorer.effective_rows)
 
         def merit(chosen: list[int]) -> float:
             return scorer.merits(self._spliced(chosen))[0]

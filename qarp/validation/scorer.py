@@ -38,7 +38,8 @@ class Score(NamedTuple):
 class Scorer:
     """Scores predictions for the rows of `data`. Rows that share a number in `units` may err together.
 
-    With `stretches`, a number for each row's stretch of time, a numeric target's variance is taken within those.
+    `stretches` has a number for each row's stretch of time. A numeric target's variance is then taken within those,
+    and a score's error is that of a forecast for one more.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Scorer:
     ) -> None:
         self.task, self.data, self.weights = task, data, task.scoring_weights(data)
         self.units = np.arange(len(data)) if units is None else units
+        self._stretches = stretches
         self._levels = self._mean_targets(stretches) if stretches is not None and task.continuous else None
 
     @cached_property
@@ -99,7 +101,24 @@ class Scorer:
             raise InputError(
                 f"{self.task.metric} isn't defined on the tested rows, whose targets are too alike"
             )
-        return Score(value, _jackknife(self._replicas(prediction, metric or self.task.measure)))
+        return Score(
+            value, max(self.sampling_error(prediction, metric), self._forecast_error(prediction, metric))
+        )
+
+    def sampling_error(self, prediction: Prediction, metric: Metric | None = None) -> float:
+        """The standard error of the score on the tested rows themselves."""
+        return _jackknife(self._replicas(prediction, metric or self.task.measure))
+
+    def _forecast_error(self, prediction: Prediction, metric: Metric | None) -> float:
+        """The standard error of the score as a forecast for the next stretch, which varies as each tested one did.
+
+        A model misses a drift by one amount for a whole stretch, and that doesn't average out over its rows.
+        """
+        if self._stretches is None or not np.ptp(self._stretches):
+            return 0.0
+        each = np.unique(self._stretches)[:, None]
+        error_of_the_mean = _jackknife(self.values(prediction, self._stretches != each, metric))
+        return error_of_the_mean * float(np.sqrt(len(each) + 1))
 
     def lead(self, prediction: Prediction, rival: Prediction, metric: Metric | None = None) -> Score:
         """By how much `prediction` is better, from the paired difference."""
