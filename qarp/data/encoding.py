@@ -11,6 +11,8 @@ from qarp.data.schema import Schema
 _FEW_LEVELS = 8
 # Past this many, only a category with a sizeable share of the rows still gets an indicator.
 MANY_LEVELS, _SIZEABLE_SHARE = 32, 0.05
+# Beside a mean, a category in a smaller share of the folds gets no indicator, which would only name its few groups.
+_LEAST_SHARE_OF_FOLDS = 0.5
 _MOST_MEANS = 16
 # Where text columns would make more features than this together, they get means and no indicators.
 _MOST_TEXT_FEATURES = 1024
@@ -123,8 +125,24 @@ def _text_features(
     for column in columns:
         tables = fit_means(values[:, column], y, folds, most_means) if column in averaged else []
         features[column] = [(column, False, 0.0, means) for means in tables]
-        features[column] += [(column, True, level, None) for level in indicators[column]]
+        kept = _widespread(indicators[column], values[:, column], folds) if tables else indicators[column]
+        features[column] += [(column, True, level, None) for level in kept]
     return features
+
+
+def _widespread(levels: list[float], codes: np.ndarray, folds: np.ndarray) -> list[float]:
+    """The levels that occur in enough of the folds."""
+    if not levels:
+        return []
+    codes = np.ascontiguousarray(codes)
+    least = _LEAST_SHARE_OF_FOLDS * np.count_nonzero(np.bincount(folds))
+
+    def spread(level: float) -> int:
+        return int(
+            np.count_nonzero(np.bincount(folds[np.isnan(codes) if np.isnan(level) else codes == level]))
+        )
+
+    return [level for level in levels if spread(level) >= least]
 
 
 def _level_counts(codes: np.ndarray) -> np.ndarray:

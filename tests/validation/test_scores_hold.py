@@ -4,6 +4,7 @@ import inspect
 import logging
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import pytest
 from sklearn.metrics import r2_score
 
 import qarp
+from qarp.models.variational.candidate import VariationalCandidate
 
 FAMILIES = ["variational", "kernel"]
 # A search among kernel machines would take ten times as long as one of them.
@@ -119,6 +121,47 @@ def test_a_category_that_only_tells_the_group_does_no_harm(rng, family):
         for table in (X[list("abc")], X)
     )
     assert with_it > without - 0.05 > 0.35
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_category_of_a_few_groups_each_does_no_harm(family):
+    losses = []
+    for seed in range(4):
+        X, y, known, fresh = with_groups(np.random.default_rng(seed))
+        without, with_it = (
+            qarp.fit(table.iloc[known], y[known], **FITTING[family]).score(table.iloc[fresh], y[fresh])
+            for table in (X.drop(columns="ward"), X)
+        )
+        losses.append(without - with_it)
+    assert np.mean(losses) < 0.12, losses
+
+
+@pytest.mark.parametrize("options", [{}, {"layers": 2}, {"layers": 2, "gradient": "shift", "steps": 60}])
+def test_a_final_model_in_a_poor_minimum_is_trained_again(rng, monkeypatch, options):
+    X, fit = readings(rng, 700), VariationalCandidate.fit
+    y = X["a"].to_numpy() + 0.2 * rng.normal(size=700)
+
+    def stuck_on_all_rows(candidate, data, training):
+        if len(data) == 200 and training.seed == 0:
+            data = replace(data, y=data.y[::-1])
+        return fit(candidate, data, training)
+
+    monkeypatch.setattr(VariationalCandidate, "fit", stuck_on_all_rows)
+    monkeypatch.setattr(
+        VariationalCandidate, "shrunk", lambda *_: iter(())
+    )  # Its retraining would mend the model.
+    model = qarp.fit(X[:200], y[:200], **options)
+    assert model.recommendation_.seed == 1
+    assert model.score(X[200:], y[200:]) == pytest.approx(model.circuit_.accuracy, abs=0.05)
+    assert model.circuit_.accuracy > 0.85
+
+
+def test_the_error_on_later_rows_is_that_of_a_forecast_for_one_more_stretch(rng):
+    X = readings(rng, 500)
+    y = X["a"].to_numpy() + np.repeat(rng.normal(size=25), 20) > 0
+    result = qarp.fit(X, y, time="rows", layers=1).recommendation_
+    by_stretch = (result.held_out.prediction.answers == result.held_out.y).reshape(5, 60).mean(axis=1)
+    assert result.best.accuracy_error == pytest.approx(by_stretch.std(ddof=1) * np.sqrt(1 + 1 / 5), rel=0.05)
 
 
 def test_a_device_stays_a_feature_and_both_scores_are_given(rng, cli, tmp_path):
