@@ -10,7 +10,6 @@ import logging
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,22 +29,15 @@ UNDETECTED = "patients, noise 1.0, shuffled"
 CUTS = (0.5, 0.6, 0.7)
 
 
-class Scores(NamedTuple):
-    reported: float
-    error: float
-    real: float
-
-
 def read(folder: Path, name: str) -> pd.DataFrame:
     return pd.read_csv(next(folder.glob(f"{name}.csv*")))
 
 
-def scores(training: pd.DataFrame, test: pd.DataFrame, family: str, **terms: str) -> Scores:
+def scores(training: pd.DataFrame, test: pd.DataFrame, family: str, **terms: str) -> tuple[float, float]:
     """Reported and real accuracy, with a knowledge base that has never seen the table's family."""
     model = qarp.AutoCircuitClassifier(kb=open_knowledge(None).without({family}))
     model.fit(training.drop(columns="target"), training["target"], **terms)
-    real = model.score(test.drop(columns="target"), test["target"])
-    return Scores(model.circuit_.accuracy, model.circuit_.accuracy_error, real)
+    return model.circuit_.accuracy, model.score(test.drop(columns="target"), test["target"])
 
 
 def honest_splits(table: pd.DataFrame, group: str | None) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
@@ -73,11 +65,8 @@ def dependent(folder: Path, corpus: Path) -> bool:
             results.append((name, "column removed", *scores(*bare, family)))
             if column:
                 results.append((name, "group column" if group else "date column", *scores(*split, family)))
-    table = pd.DataFrame(results, columns=["table", "way", "reported", "error", "real"])
-    gap = table.reported - table.real
-    by_table = (
-        table.assign(gap=gap, within_two_errors=gap.abs() <= 2 * table.error).groupby(["way", "table"]).mean()
-    )
+    table = pd.DataFrame(results, columns=["table", "way", "reported", "real"])
+    by_table = table.assign(gap=table.reported - table.real).groupby(["way", "table"]).mean()
     means = by_table.groupby("way").mean()
     print(by_table.gap.unstack("way").round(3).to_string(), means.round(3).to_string(), sep="\n\n")
     return abs(means.gap["declared"]) <= 0.03 and means.gap.max() <= 0.04
@@ -93,8 +82,7 @@ def ordinary(corpus: Path) -> bool:
         strata = table["target"] if row.min_class_rows > 1 else None
         sides = train_test_split(table, test_size=0.3, random_state=0, stratify=strata)
         split = [side.sort_index() for side in sides]
-        found, independent = scores(*split, row.family), scores(*split, row.family, groups="none")
-        results[row.name] = (found.reported, found.real, independent.reported, independent.real)
+        results[row.name] = (*scores(*split, row.family), *scores(*split, row.family, groups="none"))
     table = pd.DataFrame(results, ["reported", "real", "reported, groups=none", "real, groups=none"]).T
     print(
         table[table.iloc[:, 0] != table.iloc[:, 2]].round(3).to_string(),
