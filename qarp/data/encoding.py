@@ -1,11 +1,13 @@
 """Imputing, one-hot encoding and target encoding, fitted on training rows."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
-from qarp.data.means import Means, fit_means
+from qarp.data.means import Means, fit_means, slots_of
 from qarp.data.schema import Schema
+from qarp.data.splitter import INNER_FOLDS
 
 # A circuit has few inputs, so past this many categories it needs them summed up in a mean.
 _FEW_LEVELS = 8
@@ -125,24 +127,19 @@ def _text_features(
     for column in columns:
         tables = fit_means(values[:, column], y, folds, most_means) if column in averaged else []
         features[column] = [(column, False, 0.0, means) for means in tables]
-        kept = _widespread(indicators[column], values[:, column], folds) if tables else indicators[column]
+        kept = indicators[column]
+        if tables and kept:
+            kept = _widespread(kept, values[:, column], folds, len(tables[0].table))
         features[column] += [(column, True, level, None) for level in kept]
     return features
 
 
-def _widespread(levels: list[float], codes: np.ndarray, folds: np.ndarray) -> list[float]:
-    """The levels that occur in enough of the folds."""
-    if not levels:
-        return []
-    codes = np.ascontiguousarray(codes)
-    least = _LEAST_SHARE_OF_FOLDS * np.count_nonzero(np.bincount(folds))
-
-    def spread(level: float) -> int:
-        return int(
-            np.count_nonzero(np.bincount(folds[np.isnan(codes) if np.isnan(level) else codes == level]))
-        )
-
-    return [level for level in levels if spread(level) >= least]
+def _widespread(levels: list[float], codes: np.ndarray, folds: np.ndarray, size: int) -> list[float]:
+    """The levels that occur in enough of the folds. `size` is that of the column's table of means."""
+    occurs = np.zeros((INNER_FOLDS, size), bool)
+    occurs[folds, slots_of(codes, size)] = True
+    enough = occurs.sum(axis=0) >= _LEAST_SHARE_OF_FOLDS * occurs.any(axis=1).sum()
+    return list(compress(levels, enough[slots_of(np.array(levels), size)]))
 
 
 def _level_counts(codes: np.ndarray) -> np.ndarray:

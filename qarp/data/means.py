@@ -23,19 +23,19 @@ class Means:
     without_fold: np.ndarray | None = None
 
     def of(self, codes: np.ndarray) -> np.ndarray:
-        return self.table[_slots(codes, len(self.table))]
+        return self.table[slots_of(codes, len(self.table))]
 
     def out_of_fold(self, codes: np.ndarray, folds: np.ndarray) -> np.ndarray:
         """For training rows: each row's mean without its fold, so that no row sees its own target."""
         if self.without_fold is None:
             return self.of(codes)
-        return self.without_fold[folds, _slots(codes, len(self.table))]
+        return self.without_fold[folds, slots_of(codes, len(self.table))]
 
 
 def fit_means(codes: np.ndarray, y: np.ndarray, folds: np.ndarray, most: int) -> list[Means]:
     """Up to `most` tables for one column. `y` holds class numbers, or floats."""
     size = int(np.nanmax(codes, initial=-1)) + 3
-    slots = _slots(codes, size)
+    slots = slots_of(codes, size)
     cells = folds * size + slots
 
     def totals(numbers: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
@@ -65,7 +65,8 @@ def _class_worths(slots: np.ndarray, counts: np.ndarray, y: np.ndarray, most: in
     return np.linalg.eigh(surplus.T @ surplus)[1].T[::-1][:most]
 
 
-def _slots(codes: np.ndarray, size: int) -> np.ndarray:
+def slots_of(codes: np.ndarray, size: int) -> np.ndarray:
+    """Each code's entry in a table of this size."""
     gap, unseen, codes = size - 2, size - 1, np.ascontiguousarray(codes)
     known = (codes >= 0) & (codes < gap)
     return np.where(known, codes, np.where(np.isnan(codes), gap, unseen)).astype(np.intp)

@@ -147,9 +147,8 @@ def test_a_final_model_in_a_poor_minimum_is_trained_again(rng, monkeypatch, opti
         return fit(candidate, data, training)
 
     monkeypatch.setattr(VariationalCandidate, "fit", stuck_on_all_rows)
-    monkeypatch.setattr(
-        VariationalCandidate, "shrunk", lambda *_: iter(())
-    )  # Its retraining would mend the model.
+    # Shrinking retrains, which would mend the model.
+    monkeypatch.setattr(VariationalCandidate, "shrunk", lambda *_: iter(()))
     model = qarp.fit(X[:200], y[:200], **options)
     assert model.recommendation_.seed == 1
     assert model.score(X[200:], y[200:]) == pytest.approx(model.circuit_.accuracy, abs=0.05)

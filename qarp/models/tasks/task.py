@@ -152,7 +152,7 @@ class Task(ABC):
     @property
     @abstractmethod
     def baselines(self) -> Sequence[Baseline]:
-        """The linear model comes first."""
+        """The classical models that circuits are compared with. One of them is `linear`."""
 
     @property
     def linear_baseline(self) -> Baseline:
